@@ -14,10 +14,13 @@ export {
   type Turn,
 } from "./fold.ts";
 export {
+  answerSchema,
   argumentsSchema,
+  questionSchema,
   type Block,
   type PendingCall,
   pendingCallSchema,
+  type Question,
   type RunEvent,
   runEventSchema,
   type RunFacts,

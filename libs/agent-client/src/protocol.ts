@@ -33,11 +33,24 @@ export const runResultSchema = runFacts.extend({
   tokens: tokensSchema.optional(),
 });
 
-export const pendingCallSchema = z.object({ id: toolCallId, name: z.string(), arguments: args });
+/** What a tool asks the user, as in MCP's form elicitation: `requestedSchema` is a flat object of simple fields. */
+export const questionSchema = z.object({ message: z.string(), requestedSchema: args });
+
+/** The body of `POST /v1/runs/ID/answer`. Without `call`, it answers the run's only question. */
+export const answerSchema = z.object({ call: toolCallId.optional(), content: args });
+
+/** A call that awaits approval or, with `question`, one that has begun and awaits the user's answer. */
+export const pendingCallSchema = z.object({
+  id: toolCallId,
+  name: z.string(),
+  arguments: args,
+  question: questionSchema.optional(),
+});
 
 const interrupt = z.object({
   id: toolCallId,
-  reason: z.literal("tool_call"),
+  /** For `input_required`, `message` and `responseSchema` are the question's. */
+  reason: z.enum(["tool_call", "input_required"]),
   toolCallId,
   message: z.string(),
   responseSchema: args,
@@ -183,5 +196,6 @@ export type RunView = z.infer<typeof runViewSchema>;
 export type RunSummary = z.infer<typeof runSummarySchema>;
 export type ThreadView = z.infer<typeof threadViewSchema>;
 export type PendingCall = z.infer<typeof pendingCallSchema>;
+export type Question = z.infer<typeof questionSchema>;
 export type Tokens = z.infer<typeof tokensSchema>;
 export type StepName = z.infer<typeof stepName>;

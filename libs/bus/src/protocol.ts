@@ -1,3 +1,4 @@
+import { parseJson } from "@toolbus/runtime";
 import { z } from "zod";
 import { resultSchema } from "./result.ts";
 
@@ -148,7 +149,7 @@ export type Reply = z.infer<typeof replySchema>;
 /** Nothing when the body is not JSON of that form. */
 export function readMessage<T>(message: { string(): string }, schema: z.ZodType<T>): T | undefined {
   try {
-    return schema.parse(JSON.parse(message.string()));
+    return schema.parse(parseJson(message.string()));
   } catch {
     return undefined;
   }

@@ -2,6 +2,7 @@ export { ATTR } from "./attributes.ts";
 export { addDays, DAY_MS, type Day, dayAt, isWeekend } from "./dates.ts";
 export { codeOf, messageOf, UserError } from "./errors.ts";
 export { DRAIN_TIMEOUT_MS, type HttpService, localUrl, pathOf, sendJson, serveHttp } from "./http.ts";
+export { LongInteger, parseJson } from "./json.ts";
 export { type JsonBody, NO_ROOM, readJsonBody } from "./json-body.ts";
 export { hasHan, type Language, languageOf, scriptOf } from "./language.ts";
 export type { Logger } from "./log.ts";

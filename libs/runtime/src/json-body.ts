@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { STALL_TIMEOUT_MS } from "./http.ts";
+import { parseJson } from "./json.ts";
 import { COPIES, type Reservation } from "./memory.ts";
 
 /** How long a request waits for memory, unread, before it is refused. */
@@ -78,7 +79,7 @@ function parse(bytes: Buffer): JsonBody {
   }
   const text = bytes.toString();
   try {
-    return { value: JSON.parse(text.startsWith("\uFEFF") ? text.slice(1) : text) };
+    return { value: parseJson(text.startsWith("\uFEFF") ? text.slice(1) : text) };
   } catch {
     return { fault: "malformed", status: 400, message: "The request body is not valid JSON." };
   }

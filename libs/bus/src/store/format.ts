@@ -1,4 +1,4 @@
-import { UserError } from "@toolbus/runtime";
+import { parseJson, UserError } from "@toolbus/runtime";
 import { z } from "zod";
 
 /** What is kept in a bucket, a journal or a queue. */
@@ -20,7 +20,7 @@ export function formatOf<T>({ name, version, schema }: Format<T>): {
   return {
     encode: (value) => JSON.stringify({ version, value }),
     decode(text) {
-      const stored = storedSchema.parse(JSON.parse(text));
+      const stored = storedSchema.parse(parseJson(text));
       if (stored.version === version) return schema.parse(stored.value);
       throw new UserError(`The stored ${name} have format ${stored.version}, not ${version}. Upgrade Toolbus.`);
     },

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { parseJson } from "@toolbus/runtime";
 import { DiscardPolicy, type ObjectStore } from "nats";
 import { type Storage, withRetries } from "./storage.ts";
 
@@ -71,7 +72,7 @@ export function openPayloads(storage: Storage): Payloads {
       if (info) await admit(info.size);
       const bytes = await withRetries(() => store.getBlob(name));
       if (!bytes) throw new Error("it is no longer in the object store");
-      return JSON.parse(new TextDecoder().decode(bytes));
+      return parseJson(new TextDecoder().decode(bytes));
     },
     discard(name) {
       open()
