@@ -23,6 +23,8 @@ export const prefix = matching(
   "It must be a letter, then at most 31 letters, digits, _ and -.",
 );
 export const variables = repeated(matching(/^[^=]/, "It must be NAME=VALUE, or NAME to pass on your own value."));
+/** Checked later, since Commander's complaint would repeat a secret. */
+export const headers = repeated(String);
 
 /** They may also be separated by commas. */
 export function names(text: string, earlier: string[] = []): string[] {

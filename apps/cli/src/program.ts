@@ -92,19 +92,30 @@ function addAgentCommands(program: Command): void {
 function addHostCommand(program: Command): void {
   program
     .command("host")
-    .description("serve the tools of existing stdio MCP servers as workers")
-    .usage("[options] (-- <command...> | --config <file>)")
+    .description("serve existing MCP servers as workers")
+    .usage("[options] (-- <command...> | --url <url> | --config <file>)")
     .argument("[command...]", "the server's command line")
+    .option("--url <url>", "a Streamable HTTP or SSE server")
+    .option("--header <'name: value'>", "send it this header; may be repeated", read.headers)
     .option("--config <file>", "an MCP client's JSON file with mcpServers")
     .option("--name <name>", "what replicas of the server are called (default: made from its command)", read.name)
-    .option("--prefix <text>", "put this before each tool's name", read.prefix)
+    .option("--prefix <text>", "put this before each tool's and prompt's name", read.prefix)
     .option("--concurrency <n>", "how many calls a server gets at once (default: 64)", read.concurrency)
     .option("--timeout <seconds>", "how long a call may take (default: 60)", read.seconds)
     .option("--env <name[=value]>", "give the server a variable; may be repeated", read.variables)
+    .option("--stateful", "give each MCP session, else each thread, else each caller, a child of its own")
+    .option("--max-sessions <n>", "how many such children a replica runs (default: 16)", read.concurrency)
+    .option("--idle <seconds>", "how long such a child lasts without a call (default: 900)", read.seconds)
     .action((words: string[], options, command: Command) => {
-      if (Boolean(words[0]) === Boolean(options.config)) {
-        command.error("error: give either a command, as in `toolbus host -- node server.js`, or --config FILE");
+      if ([words[0], options.url, options.config].filter(Boolean).length !== 1) {
+        command.error(
+          "error: give either a command, as in `toolbus host -- node server.js`, or --url URL, or --config FILE",
+        );
       }
+      if (options.header && !options.url)
+        command.error('error: --header goes with --url. In a config file, give an entry "headers"');
+      if (options.env && options.url)
+        command.error("error: --env is for a command. Give a URL's server --header instead");
       return serve({}, async (session) => (await import("./commands/host.ts")).host(session, words, options));
     });
 }
@@ -118,6 +129,12 @@ function addKeysCommands(program: Command): void {
     .description("print a new key; after the first, every HTTP caller needs one")
     .argument("<name>", "who or what the key is for")
     .option("--tools <a,b>", "the only tools that it may list and call", read.names)
+    .option("--prompts <a,b>", "the only prompts that it may get (with --tools, the default is none)", read.names)
+    .option(
+      "--resources <uri,uri*>",
+      "the only resources that it may read (with --tools, the default is none)",
+      read.names,
+    )
     .option("--rate <N/min>", "its tool calls and agent runs a minute, for all replicas together", read.rate)
     .option("--customer <id>", "the only customer whose orders it may see")
     .action(async (name: string, { rate, ...limits }, command: Command) => {
@@ -179,6 +196,7 @@ export function createProgram(): Command {
     .command("bridge")
     .description("run the MCP bridge")
     .option("--stdio", "serve one client over stdin and stdout")
+    .option("--tool-search", "with --stdio: list a search tool in place of every tool")
     .option(...SAMPLE)
     .action((options) =>
       serve(options, async (session) => (await import("./commands/bridge.ts")).bridge(session, options)),

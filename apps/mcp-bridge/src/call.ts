@@ -1,81 +1,75 @@
 import {
   type CallToolResult,
+  type InputRequiredResult,
   ProtocolError,
   ProtocolErrorCode,
-  type RequestId,
   SERVER_INFO_META_KEY,
   specTypeSchemas,
   type StandardSchemaV1Sync,
 } from "@modelcontextprotocol/server";
-import { type CallOptions, type ServiceContext, type ToolResult, UnknownToolError } from "@toolbus/bus";
-import { activeSpan, ATTR, failSpan, readTrace, type Reservation, type Span } from "@toolbus/runtime";
+import { type CallOptions, type ToolResult, UnknownToolError } from "@toolbus/bus";
+import { activeSpan, ATTR, failSpan, type Span } from "@toolbus/runtime";
+import { type Bridge, inSpan, type McpRequest, optionsOf, protocolErrorIn } from "./request.ts";
+import { CALL_TOOL, isSearchTool, search, unwrapCall } from "./search.ts";
 import { wellFormed } from "./well-formed.ts";
 
 const REPLICA_KEY = "toolbus/replica";
 
-/** Who sent a request, and how. */
-export interface Client {
-  transport: "tcp" | "pipe";
-  /** Nothing for the operator. */
-  caller?: CallOptions["caller"];
-  session?: string;
-  /** Gives a call its part of the bridge's budget, which it holds until the HTTP answer has been read. */
-  reserve?(): Reservation;
-}
-
-/** A valid `tools/call`, and the way back for its notices. */
-export interface ToolCall {
-  client: Client;
-  id: RequestId;
-  params: { name: string; arguments?: Record<string, unknown>; _meta?: Record<string, unknown> };
-  notify(notice: { method: string; params: Record<string, unknown> }): void;
-  onLog?: CallOptions["onLog"];
-}
+export type ToolCall = McpRequest<{ name: string; arguments?: Record<string, unknown> }>;
 
 export interface StartedCall {
-  /** Rejects with a `ProtocolError` for an unknown tool or an invalid result. */
-  result: Promise<CallToolResult>;
+  /** Rejects with a `ProtocolError` for an unknown tool, an invalid result, or a hosted server's own error. */
+  result: Promise<CallToolResult | InputRequiredResult>;
   cancel(this: void): void;
 }
 
 /** Sends a call over the bus, in a span. Every way into the bridge ends here. */
-export function startCall({ bus, telemetry }: ServiceContext, call: ToolCall): StartedCall {
+export function startCall(bridge: Bridge, call: ToolCall): StartedCall {
+  if (call.client.searches && isSearchTool(call.params.name)) return startSearchCall(bridge, call);
+  const { bus, telemetry, states } = bridge;
   const { name, arguments: args, _meta: meta } = call.params;
-  const progressToken = meta?.progressToken;
   let replica: string | undefined;
   let started: ReturnType<typeof bus.start> | undefined;
+  let isCancelled = false;
 
-  const { onLog } = call;
-  const { caller } = call.client;
-  const memory = call.client.reserve?.();
-  const options: CallOptions = { caller, memory, onLog: onLog && ((log) => onLog(wellFormed(log))) };
+  const options = optionsOf(call, name);
   if (meta?.[REPLICA_KEY] === true) options.onReplica = (id) => void (replica = id);
-  if (progressToken !== undefined) {
-    options.onProgress = (progress) =>
-      call.notify({ method: "notifications/progress", params: { progressToken, ...wellFormed(progress) } });
+
+  function begin(round: CallOptions): Promise<ToolResult> {
+    started = bus.start(name, args, round);
+    if (isCancelled) started.cancel();
+    return started.result;
   }
 
-  function send(span?: Span): Promise<CallToolResult> {
-    started = bus.start(name, args, options);
-    return started.result.then((answer) => {
+  function send(span?: Span): StartedCall["result"] {
+    const answered =
+      call.requestState === undefined
+        ? begin(options)
+        : states.open(call).then((requestState) => begin({ ...options, requestState }));
+    return answered.then<CallToolResult | InputRequiredResult>((answer) => {
+      if (answer.resultType === "input_required" && options.capabilities) return states.seal(call, answer);
+      const error = answer.isError && protocolErrorIn(answer, call);
+      if (error) throw error;
       if (span && answer.isError) failSpan(span, "tool_error");
       const result = checkResult(wellFormed(answer));
       return replica === undefined ? result : { ...result, _meta: { ...result._meta, [REPLICA_KEY]: replica } };
     }, rethrowForMcp);
   }
 
-  const cancel = (): void => started?.cancel();
+  function cancel(): void {
+    isCancelled = true;
+    started?.cancel();
+  }
   if (!telemetry.exporting && meta?.traceparent === undefined) return { result: send(), cancel };
+  const attributes = { [ATTR.operation]: "execute_tool", [ATTR.toolName]: name };
+  return { result: inSpan(telemetry, call, name, attributes, send), cancel };
+}
 
-  const attributes = {
-    [ATTR.mcpMethod]: "tools/call",
-    [ATTR.operation]: "execute_tool",
-    [ATTR.toolName]: name,
-    [ATTR.jsonrpcRequestId]: String(call.id),
-    [ATTR.networkTransport]: call.client.transport,
-  };
-  const parent = readTrace((key) => meta?.[key]);
-  return { result: telemetry.withSpan(`tools/call ${name}`, { kind: "server", attributes, parent }, send), cancel };
+function startSearchCall(bridge: Bridge, call: ToolCall): StartedCall {
+  const { name, arguments: args, _meta } = call.params;
+  const inner = name === CALL_TOOL.name ? unwrapCall(args) : { result: search(bridge, call.client, args) };
+  if ("result" in inner) return { result: Promise.resolve(checkResult(inner.result)), cancel: () => undefined };
+  return startCall(bridge, { ...call, client: { ...call.client, searches: false }, params: { ...inner, _meta } });
 }
 
 function rethrowForMcp(error: unknown): never {

@@ -3,6 +3,8 @@ import { defineTool, ToolError } from "@toolbus/bus";
 import { afterAll, expect, test } from "vitest";
 import { HEADERS, messagesOf, startBridges } from "./bridge.fixture.ts";
 import { readPlainCall } from "./fast-path.ts";
+import { acceptAnything, dropNulls } from "./leniency.ts";
+import { openRequestStates } from "./request-state.ts";
 import { createServer } from "./server.ts";
 import fc from "fast-check";
 
@@ -23,7 +25,9 @@ const bridges = await startBridges([
 afterAll(() => bridges.close());
 
 const catalogue = await bridges.context.bus.catalogue();
-const sdk = createMcpHandler(() => createServer({ ...bridges.context, catalogue }, { transport: "tcp" }));
+const bridge = { ...bridges.context, catalogue, states: openRequestStates(bridges.context.bus) };
+const connection = { capabilities: () => undefined, wantsLog: () => true };
+const sdk = createMcpHandler(() => createServer(bridge, { transport: "tcp" }, connection));
 
 const MCP = "io.modelcontextprotocol/";
 const MODERN = "2026-07-28";
@@ -41,11 +45,24 @@ function callOf(version: string | undefined, name: string, args?: object, meta?:
   return { headers, body: { jsonrpc: "2.0", id: 1, method: "tools/call", params } };
 }
 
+/** The SDK is given the request as the bridge tidies it, which a test of its own covers. */
+function tidied({ headers, body }) {
+  const tidy = { method: "POST", headers: { ...headers }, body };
+  acceptAnything(tidy.headers);
+  try {
+    const value = JSON.parse(body.toString());
+    dropNulls(value);
+    return { ...tidy, body: Buffer.from(JSON.stringify(value)) };
+  } catch {
+    return tidy;
+  }
+}
+
 async function expectSameAnswer(headers: Record<string, string>, text: string) {
   const init = { method: "POST", headers, body: Buffer.from(text) };
   const [ours, theirs] = await Promise.all([
     fetch(bridges.urls[0], init),
-    sdk.fetch(new Request(bridges.urls[0], init)),
+    sdk.fetch(new Request(bridges.urls[0], tidied(init))),
   ]);
   expect([ours.status, await messagesOf(ours)]).toEqual([theirs.status, await messagesOf(theirs)]);
 }

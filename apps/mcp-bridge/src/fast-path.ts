@@ -1,6 +1,5 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import {
-  type CallToolResult,
   classifyInboundRequest,
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -9,17 +8,20 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type RequestId,
+  type Result,
   SERVER_INFO_META_KEY,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/server";
 import { messageOf, sendJson } from "@toolbus/runtime";
 import { z } from "zod";
-import { type Client, startCall } from "./call.ts";
+import { startCall } from "./call.ts";
 import { eventOf, isOver, keepAlive, sendNotice, stream } from "./event-stream.ts";
-import { type Bridge, SERVER_INFO } from "./server.ts";
+import { type Client, type HttpBridge, RESERVED_PREFIX } from "./request.ts";
+import { SERVER_INFO } from "./server.ts";
+import type { ListRequest } from "./tool-list.ts";
 
 const MODERN_VERSION = "2026-07-28";
-const RESERVED_PREFIX = "io.modelcontextprotocol/";
+const MISSING_CAPABILITY: number = ProtocolErrorCode.MissingRequiredClientCapability;
 const ENVELOPE_KEYS: string[] = [PROTOCOL_VERSION_META_KEY, CLIENT_INFO_META_KEY, CLIENT_CAPABILITIES_META_KEY];
 
 const idSchema = z.union([z.int(), z.string()]);
@@ -34,7 +36,10 @@ const callSchema = z.strictObject({
   }),
 });
 
-const listSchema = callSchema.extend({ method: z.literal("tools/list"), params: z.strictObject({}).optional() });
+const listSchema = callSchema.extend({
+  method: z.literal("tools/list"),
+  params: z.strictObject({ _meta: z.strictObject({ "toolbus/servers": z.boolean() }).optional() }).optional(),
+});
 
 function speaksJson({ accept, "content-type": type }: IncomingHttpHeaders): boolean {
   if (!accept?.includes("application/json") || !accept.includes("text/event-stream")) return false;
@@ -44,11 +49,12 @@ function speaksJson({ accept, "content-type": type }: IncomingHttpHeaders): bool
 const isLegacy = (version: unknown): boolean =>
   version === undefined || SUPPORTED_PROTOCOL_VERSIONS.some((each) => each === version);
 
-/** The id of a bare `tools/list` of the 2025 revisions, with which each run of the agent begins. */
-export function readPlainList(headers: IncomingHttpHeaders, body: unknown): RequestId | undefined {
-  return speaksJson(headers) && isLegacy(headers["mcp-protocol-version"])
-    ? listSchema.safeParse(body).data?.id
-    : undefined;
+/** A bare `tools/list` of the 2025 revisions, with which each run of the agent begins. */
+export function readPlainList(
+  headers: IncomingHttpHeaders,
+  body: unknown,
+): (ListRequest & { id: RequestId }) | undefined {
+  return speaksJson(headers) && isLegacy(headers["mcp-protocol-version"]) ? listSchema.safeParse(body).data : undefined;
 }
 
 export interface PlainCall extends Pick<z.infer<typeof callSchema>, "id" | "params"> {
@@ -84,25 +90,29 @@ export function readPlainCall(headers: IncomingHttpHeaders, body: unknown): Plai
  * Answers a call as the SDK would, without its server and web streams for each request, which cost several times as
  * much as the call itself. The answer is plain JSON unless something has to be sent before it.
  */
-export function serveCall(bridge: Bridge, client: Client, call: PlainCall, response: ServerResponse): void {
+export function serveCall(bridge: HttpBridge, client: Client, call: PlainCall, response: ServerResponse): void {
   const { id, params, modern } = call;
 
   const notify = (notice: object): void => sendNotice(response, notice);
+  const sendRequest = (message: object): void => stream(response, eventOf(message));
   const { result, cancel } = startCall(bridge, {
     client,
     id,
+    method: "tools/call",
     params,
     notify,
+    capabilities: modern ? params._meta?.[CLIENT_CAPABILITIES_META_KEY] : client.capabilities,
+    ask: modern ? undefined : (question, signal) => bridge.questions.ask(client, question, sendRequest, signal),
     // A modern client gets logs only by naming a level, and such a call is not a plain one.
     onLog: modern
       ? undefined
-      : ({ level, data }) => {
-          if (bridge.logLevels?.wants(client.session, level) === false) return;
-          notify({ method: "notifications/message", params: { level, data, logger: params.name } });
+      : (log) => {
+          if (bridge.logLevels.wants(client.session, log.level))
+            notify({ method: "notifications/message", params: log });
         },
   });
   const timer = keepAlive(response);
-  const untrack = bridge.sessions?.track(client.session, id, () => {
+  const untrack = bridge.sessions.track(client.session, id, () => {
     // MCP gives a cancelled request no answer.
     stream(response, "");
     response.end();
@@ -110,23 +120,25 @@ export function serveCall(bridge: Bridge, client: Client, call: PlainCall, respo
   });
   response.on("close", cancel);
 
-  function answer(message: object): void {
+  function answer(message: object, status = 200): void {
     clearInterval(timer);
     untrack?.();
     response.off("close", cancel);
     if (isOver(response)) return;
     if (response.headersSent) response.end(eventOf(message));
-    else sendJson(response, 200, message);
+    else sendJson(response, status, message);
   }
   result
     .then((value) => answer({ jsonrpc: "2.0", id, result: modern ? stamp(value) : value }))
     .catch((error: unknown) => {
-      const code = error instanceof ProtocolError ? error.code : ProtocolErrorCode.InternalError;
-      answer({ jsonrpc: "2.0", id, error: { code, message: messageOf(error) } });
+      const { code, data } =
+        error instanceof ProtocolError ? error : { code: ProtocolErrorCode.InternalError, data: undefined };
+      const status = modern && code === MISSING_CAPABILITY ? 400 : 200;
+      answer({ jsonrpc: "2.0", id, error: { code, message: messageOf(error), data } }, status);
     });
 }
 
 /** Adds what revision 2026-07-28 asks of every result. */
-function stamp(result: CallToolResult): object {
-  return { ...result, resultType: "complete", _meta: { [SERVER_INFO_META_KEY]: SERVER_INFO, ...result._meta } };
+function stamp(result: Result): object {
+  return { resultType: "complete", ...result, _meta: { [SERVER_INFO_META_KEY]: SERVER_INFO, ...result._meta } };
 }

@@ -128,7 +128,7 @@ test("a session may be ended at any bridge", async () => {
   const headers = { "mcp-session-id": await openSession() };
   expect((await fetch(otherUrl, { method: "DELETE", headers })).status).toBe(204);
   expect((await fetch(otherUrl, { method: "DELETE" })).status).toBe(405);
-  expect((await fetch(otherUrl, { headers })).status).toBe(405);
+  expect((await fetch(otherUrl, { headers: { ...headers, accept: "text/html" } })).status).toBe(405);
 });
 
 test.each([

@@ -1,38 +1,48 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { type AuthContext, openAuth } from "@toolbus/access";
+import { SESSION_ENDED_TOPIC } from "@toolbus/bus";
 import { countRefusal, type HttpService, type JsonBody, readJsonBody, sendJson, serveHttp } from "@toolbus/runtime";
-import type { Client } from "./call.ts";
 import { readPlainCall, readPlainList, serveCall } from "./fast-path.ts";
-import { announceListChanges } from "./list-changes.ts";
+import { openStreams } from "./streams.ts";
+import { acceptAnything, dropNulls } from "./leniency.ts";
 import { openLogLevels } from "./log-levels.ts";
 import { createMiddleware } from "./middleware.ts";
 import { createSdkPath } from "./sdk-path.ts";
-import { listTools, MAX_MESSAGE_BYTES } from "./server.ts";
+import { openQuestions } from "./questions.ts";
+import { busSession, type Client, type HttpBridge } from "./request.ts";
+import { openRequestStates } from "./request-state.ts";
+import { MAX_MESSAGE_BYTES } from "./server.ts";
 import { openSessions } from "./sessions.ts";
+import { openSubscriptions } from "./subscriptions.ts";
+import { listTools } from "./tool-list.ts";
 
 /** Serves MCP over Streamable HTTP. The returned `url` is the endpoint, ending in `/mcp`. */
 export async function startBridge(context: AuthContext): Promise<HttpService> {
   const { settings, telemetry, bus } = context;
   const middleware = createMiddleware(await openAuth(context), telemetry);
-  const bridge = {
+  const bridge: HttpBridge = {
     ...context,
     catalogue: await bus.catalogue(),
     sessions: openSessions(bus),
     logLevels: openLogLevels(bus),
+    states: openRequestStates(bus),
+    questions: openQuestions(bus),
+    subscriptions: openSubscriptions(bus),
   };
-  const changes = announceListChanges(bridge.catalogue);
-  const serveWithSdk = createSdkPath(bridge, changes);
+  const streams = openStreams(bridge, middleware);
+  const serveWithSdk = createSdkPath(bridge, streams);
 
   function servePost(client: Client, request: IncomingMessage, response: ServerResponse, body: JsonBody): void {
     if (body.fault && body.fault !== "overloaded") countRefusal(telemetry.metrics, body.fault);
     if (!body.fault) {
+      dropNulls(body.value);
       middleware.authorize(client, request, response, body.value, () => {
         const call = readPlainCall(request.headers, body.value);
         if (call) return serveCall(bridge, client, call, response);
-        const id = readPlainList(request.headers, body.value);
-        if (id === undefined) serveWithSdk(client, request, response, body.value);
-        else sendJson(response, 200, { jsonrpc: "2.0", id, result: listTools(bridge, client) });
+        const list = readPlainList(request.headers, body.value);
+        if (list) sendJson(response, 200, { jsonrpc: "2.0", id: list.id, result: listTools(bridge, client, list) });
+        else serveWithSdk(client, request, response, body.value);
       });
     } else if (body.fault === "malformed") {
       serveWithSdk(client, request, response);
@@ -50,6 +60,7 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
   }
 
   function serve(client: Client, request: IncomingMessage, response: ServerResponse): void {
+    acceptAnything(request.headers);
     if (request.method === "POST") {
       const memory = bus.budget.reserve();
       response.on("close", memory.release);
@@ -59,9 +70,9 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
         servePost(client, request, response, body);
       });
     } else if (request.method === "DELETE" && client.session) {
-      // A session holds no resource, so there is nothing to end.
+      bus.broadcast(SESSION_ENDED_TOPIC, busSession(client) ?? "");
       response.writeHead(204).end();
-    } else if (!changes.hold(request, response)) {
+    } else if (!streams.hold(client, request, response)) {
       serveWithSdk(client, request, response);
     }
   }
@@ -78,9 +89,8 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
   return {
     url: `${http.url}/mcp`,
     async close() {
-      await Promise.all([http.close(), changes.close()]);
-      bridge.sessions.close();
-      bridge.logLevels.close();
+      await Promise.all([http.close(), streams.close()]);
+      for (const part of [bridge.sessions, bridge.logLevels, bridge.questions, bridge.subscriptions]) part.close();
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Bus } from "@toolbus/bus";
+import { type Bus, logSchema } from "@toolbus/bus";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 
@@ -7,7 +7,7 @@ const TOPIC = "mcp-log-level";
 const MAX_SESSIONS = 10_000;
 
 /** From least to most severe. */
-const levelSchema = z.enum(["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"]);
+const levelSchema = logSchema.shape.level;
 const requestSchema = z.object({ method: z.literal("logging/setLevel"), params: z.object({ level: levelSchema }) });
 
 type Level = z.infer<typeof levelSchema>;

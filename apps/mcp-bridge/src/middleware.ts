@@ -1,36 +1,54 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { type Auth, type Authentication, forbiddenTool, type Identity, type Refusal } from "@toolbus/access";
-import { mayCall } from "@toolbus/bus";
+import { type Auth, type Authentication, forbidden, type Identity, type Refusal } from "@toolbus/access";
+import { mayCall, mayGetPrompt, mayRead } from "@toolbus/bus";
 import { countRefusal, pathOf, sendJson, type Telemetry } from "@toolbus/runtime";
 import { z } from "zod";
-import type { Client } from "./call.ts";
-import { sessionOf } from "./sessions.ts";
+import type { Client } from "./request.ts";
+import { isSearchTool } from "./search.ts";
+import { capabilitiesOf, sessionOf } from "./sessions.ts";
 
 /** In JSON-RPC's range for a server's own errors. The HTTP status and `data.code` say which it is. */
 const REFUSED = -32_000;
+const PATHS = ["/mcp", "/mcp/"];
 const WITH_TOKENS = { tokens: true };
 
 /** Looser than any schema that lets a call run, so that none goes unchecked or uncounted. */
 const callSchema = z.object({
-  method: z.literal("tools/call"),
+  method: z.enum(["tools/call", "prompts/get", "resources/read", "resources/subscribe"]),
   id: z.union([z.string(), z.number()]).nullable().catch(null),
-  params: z.object({ name: z.string() }),
+  params: z.looseObject({}),
 });
+
+type Call = z.infer<typeof callSchema>;
+
+/** The bus holds every request to its key as well. This gives the usual ones their HTTP status. */
+function refusalOfCall({ caller, searches }: Client, { method, params }: Call): Refusal | undefined {
+  const { name, uri } = params;
+  if (method.startsWith("resources/"))
+    return typeof uri !== "string" || mayRead(caller, uri) ? undefined : forbidden("read", uri);
+  if (typeof name !== "string") return undefined;
+  if (method === "prompts/get") return mayGetPrompt(caller, name) ? undefined : forbidden("get the prompt", name);
+  return mayCall(caller, name) || (searches && isSearchTool(name)) ? undefined : forbidden("call", name);
+}
 
 /** Each check either answers with a refusal or calls `next`. Callbacks, because the usual call must cost no promise. */
 export interface Middleware {
   /** Says who sent a request, before its body is read. */
   authenticate(request: IncomingMessage, response: ServerResponse, next: (client: Client) => void): void;
-  /** Holds the calls in a message or a batch to the key's tools and rate. One refusal stops them all. */
+  /** Holds the calls in a message or a batch to the key's reach and rate. One refusal stops them all. */
   authorize(client: Client, request: IncomingMessage, response: ServerResponse, body: unknown, next: () => void): void;
+  /** For a standing stream, which may outlast its key. Ends it if it has. */
+  recheck(request: IncomingMessage, response: ServerResponse, next: () => void): void;
   refuse(response: ServerResponse, refusal: Refusal): void;
 }
 
 function clientOf(request: IncomingMessage, identity: Identity | undefined): Client {
   const session = sessionOf(request.headers);
-  if (!identity) return { transport: "tcp", session };
+  const searches = request.url !== "/mcp" && /[?&]tools=search(&|$)/.test(request.url ?? "");
+  const client: Client = { transport: "tcp", session, searches, capabilities: capabilitiesOf(session) };
+  if (!identity) return client;
   // A client chooses what session it names, so a session reaches no further than its key.
-  return { transport: "tcp", caller: identity.caller, session: session && `${identity.id}:${session}` };
+  return { ...client, key: identity.id, caller: identity.caller, session: session && `${identity.id}:${session}` };
 }
 
 type Soon<T> = T | Promise<T>;
@@ -49,10 +67,9 @@ export function createMiddleware(auth: Auth, { metrics }: Telemetry): Middleware
     sendJson(response, status, { jsonrpc: "2.0", id, error: { code: REFUSED, message, data: { code } } });
   }
 
-  function refusalOf({ identity, refusal }: Authentication, tools: string[]): Soon<Refusal | undefined> {
+  function refusalOf({ identity, refusal }: Authentication, client: Client, calls: Call[]): Soon<Refusal | undefined> {
     if (refusal) return refusal;
-    const forbidden = tools.find((tool) => !mayCall(identity?.caller, tool));
-    return forbidden === undefined ? auth.spend(identity, tools.length) : forbiddenTool(forbidden);
+    return calls.map((call) => refusalOfCall(client, call)).find(Boolean) ?? auth.spend(identity, calls.length);
   }
 
   return {
@@ -60,22 +77,26 @@ export function createMiddleware(auth: Auth, { metrics }: Telemetry): Middleware
     authenticate(request, response, next) {
       const stranger = auth.checkAddress(request.headers);
       if (stranger) return refuse(response, stranger);
-      if (pathOf(request) !== "/mcp") return sendJson(response, 404, { error: "Not found. The MCP endpoint is /mcp." });
+      if (!PATHS.includes(pathOf(request)))
+        return sendJson(response, 404, { error: "Not found. The MCP endpoint is /mcp." });
 
       when(auth.authenticate(request.headers, WITH_TOKENS), response, ({ identity, refusal }) => {
         if (refusal) refuse(response, refusal);
         else if (!response.destroyed) next(clientOf(request, identity));
       });
     },
+    recheck: (request, response, next) =>
+      when(auth.authenticate(request.headers, WITH_TOKENS), response, ({ refusal }) =>
+        refusal ? response.destroy() : next(),
+      ),
     authorize(client, request, response, body, next) {
       if (!client.caller) return next();
       const calls = (Array.isArray(body) ? body : [body])
         .map((message) => callSchema.safeParse(message).data)
         .filter((call) => call !== undefined);
-      const tools = calls.map(({ params }) => params.name);
       // Asked again, since a slow body may have outlasted the key.
       when(auth.authenticate(request.headers, WITH_TOKENS), response, (authentication) =>
-        when(refusalOf(authentication, tools), response, (refusal) => {
+        when(refusalOf(authentication, client, calls), response, (refusal) => {
           if (refusal) refuse(response, refusal, Array.isArray(body) ? null : calls[0]?.id);
           else if (!response.destroyed) next();
         }),

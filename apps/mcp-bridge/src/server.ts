@@ -1,54 +1,100 @@
-import { Server, type Tool } from "@modelcontextprotocol/server";
-import { type Catalogue, MAX_PAYLOAD_BYTES, mayCall, type ServiceContext } from "@toolbus/bus";
+import { CLIENT_CAPABILITIES_META_KEY, type Result, Server, type ServerContext } from "@modelcontextprotocol/server";
+import { type InputRequest, type LogMessage, MAX_PAYLOAD_BYTES } from "@toolbus/bus";
 import { VERSION } from "@toolbus/runtime";
-import { type Client, startCall } from "./call.ts";
-import type { LogLevels } from "./log-levels.ts";
-import type { Sessions } from "./sessions.ts";
-import { wellFormed } from "./well-formed.ts";
+import { startCall } from "./call.ts";
+import { forward } from "./forward.ts";
+import type { Bridge, Client, McpRequest } from "./request.ts";
+import { instructionsFor, listTools } from "./tool-list.ts";
 
 export const SERVER_INFO = { name: "toolbus", version: VERSION };
-export const CAPABILITIES = { tools: { listChanged: true }, logging: {} };
+/** Whatever the workers have now, since they come and go within a client's session. */
+export const CAPABILITIES = {
+  tools: { listChanged: true },
+  prompts: { listChanged: true },
+  resources: { listChanged: true, subscribe: true },
+  completions: {},
+  logging: {},
+};
 /** The largest arguments that the bus carries, and room for the message around them. */
 export const MAX_MESSAGE_BYTES = MAX_PAYLOAD_BYTES + 64 * 1024;
 
-export interface Bridge extends ServiceContext {
-  catalogue: Catalogue;
-  /** Only over HTTP: a pipe has one client, whose cancellations the SDK handles. */
-  sessions?: Sessions;
-  /** Only over HTTP, for the same reason. */
-  logLevels?: LogLevels;
+const FORWARDED = [
+  "prompts/list",
+  "prompts/get",
+  "resources/list",
+  "resources/templates/list",
+  "resources/read",
+  "completion/complete",
+] as const;
+
+type Exchange = ServerContext["mcpReq"];
+
+/** What the 2025 revisions keep for as long as a client is connected, which a pipe and HTTP do in their own ways. */
+export interface ClientConnection {
+  capabilities(server: Server): unknown;
+  ask(question: InputRequest, exchange: Exchange, server: Server, signal: AbortSignal): Promise<unknown>;
+  wantsLog(level: LogMessage["level"]): boolean;
+  /** Lets the client cancel a request in a way that the SDK does not see, until the returned function is called. */
+  track?(exchange: Exchange, server: Server, cancel: () => void): (() => void) | undefined;
+  subscribe(uri: string, isWanted: boolean): Promise<void>;
 }
 
-export function listTools({ catalogue }: Bridge, { caller }: Client): { tools: Tool[] } {
-  const allowed = catalogue.list().filter(({ definition }) => mayCall(caller, definition.name));
-  // The cast: workers own their definitions.
-  return { tools: allowed.map(({ definition }) => wellFormed(definition) as Tool) };
-}
+/** An MCP server over the bus. It is the SDK's low-level one, which costs nothing per tool to build. */
+export function createServer(bridge: Bridge, client: Client, connection: ClientConnection): Server {
+  const server = new Server(SERVER_INFO, { capabilities: CAPABILITIES, instructions: instructionsFor(bridge, client) });
 
-/**
- * An MCP server over the bus. It is the SDK's low-level one, which costs nothing per tool to build. In a `batch`, a
- * cancelled call is still answered, because the stream that it shares ends only when every call has an answer.
- */
-export function createServer(bridge: Bridge, client: Client, batch = false): Server {
-  const { sessions, logLevels } = bridge;
-  const server = new Server(SERVER_INFO, { capabilities: CAPABILITIES });
+  function requestOf<Params>(params: McpRequest<Params>["params"], exchange: Exchange): McpRequest<Params> {
+    exchange.signal.throwIfAborted();
+    const request: McpRequest<Params> = {
+      client,
+      id: exchange.id,
+      method: exchange.method,
+      params,
+      notify: (notice) => void exchange.notify(notice).catch(clientLeft),
+      onLog: ({ level, data, logger }) =>
+        connection.wantsLog(level) && exchange.log(level, data, logger).catch(clientLeft),
+    };
+    const capabilities: unknown = Reflect.get(exchange.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY);
+    if (capabilities) {
+      return {
+        ...request,
+        capabilities,
+        inputResponses: exchange.inputResponses,
+        requestState: exchange.requestState<string>(),
+      };
+    }
+    const ask: McpRequest["ask"] = (question, signal) => connection.ask(question, exchange, server, signal);
+    return { ...request, capabilities: connection.capabilities(server), ask };
+  }
 
-  server.setRequestHandler("tools/list", () => listTools(bridge, client));
+  function forwardOne(
+    { params = {} }: { params?: Record<string, unknown> },
+    { mcpReq }: ServerContext,
+  ): Promise<Result> {
+    const cancelling = new AbortController();
+    const result = forward(bridge, requestOf(params, mcpReq), AbortSignal.any([mcpReq.signal, cancelling.signal]));
+    return result.finally(connection.track?.(mcpReq, server, () => cancelling.abort()));
+  }
+
+  server.setRequestHandler("tools/list", (request) => listTools(bridge, client, request));
 
   server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
-    mcpReq.signal.throwIfAborted();
-    const { result, cancel } = startCall(bridge, {
-      client,
-      id: mcpReq.id,
-      params,
-      notify: (notice) => void mcpReq.notify(notice).catch(clientLeft),
-      onLog({ level, data }) {
-        if (logLevels?.wants(client.session, level) !== false) mcpReq.log(level, data, params.name).catch(clientLeft);
-      },
-    });
+    const { result, cancel } = startCall(bridge, requestOf(params, mcpReq));
     mcpReq.signal.addEventListener("abort", cancel);
-    const untrack = sessions?.track(client.session, mcpReq.id, batch ? cancel : () => void server.close());
-    return result.finally(untrack);
+    return result.finally(connection.track?.(mcpReq, server, cancel));
+  });
+
+  // The cast: workers own their results.
+  for (const method of FORWARDED) server.setRequestHandler(method, forwardOne as never);
+
+  server.setRequestHandler("resources/subscribe", async (request, context) => {
+    const result = await forwardOne(request, context);
+    await connection.subscribe(request.params.uri, true);
+    return result;
+  });
+  server.setRequestHandler("resources/unsubscribe", async ({ params }) => {
+    await connection.subscribe(params.uri, false);
+    return {};
   });
 
   return server;

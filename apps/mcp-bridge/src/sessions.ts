@@ -1,12 +1,14 @@
+import { randomUUID } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import type { RequestId } from "@modelcontextprotocol/server";
-import type { Bus } from "@toolbus/bus";
+import { type Bus, type ClientCapabilities, capabilitiesSchema } from "@toolbus/bus";
 import { z } from "zod";
 
 export const SESSION_HEADER = "mcp-session-id";
 
 const CANCEL_TOPIC = "mcp-cancel";
 const MAX_ID_LENGTH = 256;
+const CAPABILITY_NAMES = ["elicitation", "form", "url", "sampling", "tools", "context", "roots"];
 
 const cancellationSchema = z.object({
   method: z.literal("notifications/cancelled"),
@@ -34,6 +36,22 @@ export interface Sessions {
 export function sessionOf(headers: IncomingHttpHeaders): string | undefined {
   const session = headers[SESSION_HEADER];
   return typeof session === "string" && session !== "" && session.length <= MAX_ID_LENGTH ? session : undefined;
+}
+
+/** The client declares them once, and its next request may reach any bridge. So its session's id carries them. */
+export function newSessionId(declared: unknown): string {
+  const capabilities = JSON.stringify(capabilitiesSchema.safeParse(declared).data ?? {}, CAPABILITY_NAMES);
+  return capabilities === "{}" ? randomUUID() : `${randomUUID()}.${Buffer.from(capabilities).toString("base64url")}`;
+}
+
+export function capabilitiesOf(session: string | undefined): ClientCapabilities | undefined {
+  const encoded = session?.split(".")[1];
+  if (!encoded) return undefined;
+  try {
+    return capabilitiesSchema.parse(JSON.parse(Buffer.from(encoded, "base64url").toString()));
+  } catch {
+    return undefined;
+  }
 }
 
 export function openSessions(bus: Bus): Sessions {

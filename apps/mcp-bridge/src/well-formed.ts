@@ -1,3 +1,5 @@
+import { parseJson } from "@toolbus/runtime";
+
 const LONE_SURROGATE = /\p{Surrogate}/u;
 /** `JSON.stringify` escapes a surrogate only when it is alone. An escaped backslash is matched so as to be skipped. */
 const ESCAPES = /\\\\|\\ud[89a-f][\da-f]{2}/g;
@@ -8,7 +10,8 @@ const ESCAPES = /\\\\|\\ud[89a-f][\da-f]{2}/g;
  */
 export function wellFormed<T>(value: T): T {
   if (!hasLoneSurrogate(value)) return value;
-  return JSON.parse(JSON.stringify(value).replace(ESCAPES, (found) => (found.length === 2 ? found : "\ufffd")));
+  // The cast: only the insides of strings change.
+  return parseJson(JSON.stringify(value).replace(ESCAPES, (found) => (found.length === 2 ? found : "\ufffd"))) as T;
 }
 
 function hasLoneSurrogate(value: unknown): boolean {

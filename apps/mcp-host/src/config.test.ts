@@ -31,12 +31,28 @@ it("keeps any argument as it is written", () => {
   );
 });
 
-it("skips disabled and remote entries with a note", () => {
-  const mcpServers = { off: { disabled: true }, far: { url: "https://example.test/mcp" }, notes: ENTRY };
-  expect(read(JSON.stringify({ mcpServers }))).toMatchObject({
+it("skips a disabled entry with a note", () => {
+  expect(read(JSON.stringify({ mcpServers: { off: { disabled: true }, notes: { command: "node" } } }))).toMatchObject({
     servers: [{ key: "notes" }],
-    notes: [expect.stringMatching(/"off".*disabled/), expect.stringMatching(/"far".*URL/)],
+    notes: [expect.stringMatching(/"off".*disabled/)],
   });
+});
+
+it.each(["url", "serverUrl", "httpUrl"])("reads a remote server's %s and headers", (field) => {
+  const far = { type: "http", [field]: "https://example.test/mcp", headers: { "X-Key": "${KEY:-k}" }, stateful: true };
+  expect(read(JSON.stringify({ servers: { far } })).servers).toEqual([
+    { key: "far", url: "https://example.test/mcp", headers: { "X-Key": "k" }, stateful: true },
+  ]);
+});
+
+it.each([
+  [{ url: "example.test/mcp" }, "must begin with http"],
+  [{ url: "https://me:secret@example.test" }, "in an Authorization header"],
+  [{ url: "https://example.test", headers: { a: "secret\nb: c" } }, "one line"],
+])("refuses the address %j without repeating it", (far, reason) => {
+  const reading = () => read(JSON.stringify({ servers: { far } }));
+  expect(reading).toThrow(reason);
+  expect(reading).not.toThrow("secret");
 });
 
 it("fills in variables, and finds paths from the file's folder", () => {

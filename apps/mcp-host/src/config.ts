@@ -5,7 +5,7 @@ import { messageOf, UserError } from "@toolbus/runtime";
 import { readTextFile } from "@toolbus/runtime/text";
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
 import { z } from "zod";
-import type { ServerSpec } from "./server-spec.ts";
+import { checkAddress, type ServerSpec } from "./server-spec.ts";
 // The package's main file is UMD, whose requires a bundler cannot follow.
 
 type Variables = Record<string, string | undefined>;
@@ -17,19 +17,28 @@ const entries = z.record(z.string(), z.unknown()).optional();
 const fileSchema = z.object({ mcpServers: entries, servers: entries, mcp: z.object({ servers: entries }).optional() });
 
 const disabledSchema = z.union([z.object({ disabled: z.literal(true) }), z.object({ enabled: z.literal(false) })]);
-const remoteSchema = z
-  .record(z.string(), z.unknown())
-  .refine(({ command, url, serverUrl, httpUrl }) => !command && (url ?? serverUrl ?? httpUrl));
+const flag = z.boolean("must be true or false").nullish();
+const address = z.string("must be a URL").nullish();
 
+/** Cursor and VS Code say `url`, Windsurf `serverUrl`, and Gemini's CLI `httpUrl`. */
 const entrySchema = z.object({
+  command: z.unknown().optional(),
+  url: address,
+  serverUrl: address,
+  httpUrl: address,
+  headers: z.record(z.string(), word.nullable()).nullish(),
+  disabled: flag,
+  prefix: z.string().optional(),
+  worker: z.string().optional(),
+  stateful: flag,
+});
+
+const commandSchema = z.object({
   command: z.string("must name a program").trim().min(1, "must name a program"),
   args: z.array(word, "must be a list").nullish(),
   env: z.record(z.string(), word.nullable()).nullish(),
   envFile: z.string().nullish(),
   cwd: z.string().nullish(),
-  disabled: z.boolean("must be true or false").nullish(),
-  prefix: z.string().optional(),
-  worker: z.string().optional(),
 });
 
 export interface Config {
@@ -48,9 +57,7 @@ export function readConfig(path: string, variables: Variables): Config {
   const config: Config = { servers: [], notes: [] };
   for (const [key, entry] of listed) {
     if (disabledSchema.safeParse(entry).success) config.notes.push(`"${key}" is skipped: it is disabled.`);
-    else if (remoteSchema.safeParse(entry).success) {
-      config.notes.push(`"${key}" is skipped: it has a URL, and only stdio servers can be hosted.`);
-    } else {
+    else {
       try {
         config.servers.push({ key, ...toSpec(entry, folder, variables) });
       } catch (error) {
@@ -84,19 +91,27 @@ function readJson(path: string): unknown {
 }
 
 function toSpec(raw: unknown, folder: string, variables: Variables): ServerSpec {
-  const { command, args, env, envFile, cwd, prefix, worker } = entrySchema.parse(raw);
+  const { prefix, worker, stateful, ...entry } = entrySchema.parse(raw);
+  const own = { prefix, worker, ...(stateful && { stateful }) };
   const known = { ...variables, workspaceFolder: folder, userHome: homedir(), pathSeparator: sep };
   const fill = (text: string): string => fillIn(text, known);
+  const filled = (pairs?: Record<string, string | null> | null): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(pairs ?? {}).flatMap(([name, value]) => (value === null ? [] : [[name, fill(value)]])),
+    );
+  const url = entry.url ?? entry.serverUrl ?? entry.httpUrl;
+  if (url && !entry.command)
+    return { ...checkAddress({ url: fill(url).trim(), headers: filled(entry.headers) }), ...own };
+
+  const { command, args, env, envFile, cwd } = commandSchema.parse(raw);
   const toPath = (text: string): string => fill(text).replace(/^~(?=$|[/\\])/, homedir());
   const saved = envFile ? parseEnv(readText(resolve(folder, toPath(envFile)))) : {};
-  const given = Object.entries(env ?? {}).flatMap(([name, value]) => (value === null ? [] : [[name, fill(value)]]));
   return {
     command: toPath(command),
     args: (args ?? []).map(fill),
-    env: { ...saved, ...Object.fromEntries(given) },
+    env: { ...Object(saved), ...filled(env) },
     cwd: cwd ? resolve(folder, toPath(cwd)) : undefined,
-    prefix,
-    worker,
+    ...own,
   };
 }
 

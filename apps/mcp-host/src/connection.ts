@@ -1,40 +1,54 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import {
-  ErrorCode,
-  LoggingMessageNotificationSchema,
-  McpError,
-  ProgressNotificationSchema,
-  ToolListChangedNotificationSchema,
-} from "@modelcontextprotocol/sdk/types.js";
-import type { ToolContext, ToolResult } from "@toolbus/bus";
-import { activeTrace, type Logger, messageOf, UserError, VERSION, within } from "@toolbus/runtime";
+import type { Invocation } from "@toolbus/bus";
+import { type Logger, messageOf, UserError, within } from "@toolbus/runtime";
 import { z } from "zod";
-import { spawnTree } from "./process-tree.ts";
-import type { ServerSpec } from "./server-spec.ts";
-import { readLines, treeTransport } from "./transport.ts";
+import { type Calls, type Relayed, trackCalls } from "./calls.ts";
+import { StatusError } from "./http.ts";
+import { httpTransport } from "./http-transport.ts";
+import {
+  type Fields,
+  type Id,
+  inTime,
+  LostError,
+  type Message,
+  openPeer,
+  type Peer,
+  type Receive,
+  RpcError,
+  type Transport,
+} from "./peer.ts";
+import { type Relay, relayLegacy, relayModern } from "./questions.ts";
+import { discover, initialize, type Server } from "./revisions.ts";
+import { type ServerSpec, titleOf } from "./server-spec.ts";
+import { sseTransport } from "./sse-transport.ts";
+import { stdioTransport } from "./stdio-transport.ts";
+import { type Subscriptions, subscribeAt } from "./subscriptions.ts";
 
 /** npx and uvx may have to download the server first. */
 const START_TIMEOUT_MS = 120_000;
+const HTTP_START_TIMEOUT_MS = 30_000;
 const LIST_TIMEOUT_MS = 30_000;
 const PING_TIMEOUT_MS = 8000;
+/** Keeps a remote server's session and streams open, and finds out when it has gone. */
+const PING_INTERVAL_MS = 30_000;
 const MAX_PAGES = 1000;
-const STDERR = { lines: 20, lineLength: 2000 };
-/** Keeps the SDK's own timer behind the call's deadline. */
+/** The caller's own timer may be this far ahead, and then a timeout comes as a cancellation. */
 const TIMER_SLACK_MS = 1000;
+const METHOD_NOT_FOUND = -32_601;
 
-// Looser than the SDK's schemas, which drop unknown fields and refuse a whole list for one bad tool.
-const pageSchema = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
-const resultSchema = z.looseObject({ content: z.array(z.looseObject({ type: z.string() })).optional() });
+const pageSchema = z.looseObject({ nextCursor: z.string().nullish() });
 
-/** One run of a server, from its start to its exit. */
-export interface Connection {
-  /** False from the moment that the child has gone. */
+/** One run of a server, or one session with a remote one. */
+export interface Connection extends Pick<Server, "name" | "capabilities" | "instructions" | "modern"> {
+  /** False from the moment that the server has gone. */
   isOpen(): boolean;
-  /** Says how the child ended. */
+  /** Says how the server ended. */
   ended: Promise<string>;
-  /** The definitions on every page, unchecked. */
-  listTools(): Promise<unknown[]>;
-  call(tool: string, args: unknown, context: ToolContext): Promise<Partial<ToolResult>>;
+  /** The entries on every page, unchecked. */
+  list(method: string, field: string): Promise<unknown[]>;
+  /** Gives the server's result, or its questions. */
+  relay(relayed: Relayed, invocation: Invocation): Promise<Fields>;
+  abandon(state: string): void;
+  subscriptions: Subscriptions;
   close(): Promise<void>;
 }
 
@@ -42,99 +56,134 @@ export interface ConnectOptions {
   log: Logger;
   /** Gives up on a server that is still starting. */
   signal: AbortSignal;
-  onToolsChanged(this: void): void;
+  /** A notification that belongs to no call, and the one session that has called, if it is only one. */
+  onNotice(this: void, method: string, params: Fields, soleSession: string | undefined): void;
 }
 
-/** Throws a `UserError`, with the child's last words, when it does not start. */
-export async function connect(spec: ServerSpec, { log, signal, onToolsChanged }: ConnectOptions): Promise<Connection> {
-  const lastWords: string[] = [];
-  const cannotStart = (why: string, cause: unknown): UserError => {
-    const words = lastWords.length > 0 ? ` Its last output:\n  ${lastWords.join("\n  ")}` : "";
-    return new UserError(`The server ${spec.key ?? spec.command} did not start: ${why}.${words}`, { cause });
-  };
-  const tree = await spawnTree(spec).catch((error: unknown) => Promise.reject(cannotStart(messageOf(error), error)));
-  readLines(tree.child.stderr, STDERR.lineLength, (line) => {
-    if (lastWords.push(line) > STDERR.lines) lastWords.shift();
-    log.info({ stream: "stderr" }, line);
-  });
+/** Agrees on a transport and a revision. `open` closes whatever it opened before. */
+async function greet(
+  spec: ServerSpec,
+  open: (transport: Opener) => Promise<Peer>,
+  log: Logger,
+  lastWords: string[],
+): Promise<Server> {
+  if (!("url" in spec)) {
+    // Some older servers end at a first message that they do not know.
+    const peer = await open((receive) => stdioTransport(spec, log, lastWords, receive));
+    return initialize(peer, START_TIMEOUT_MS).catch((error: unknown) => {
+      if (!(error instanceof RpcError)) throw error;
+      return discover(peer, LIST_TIMEOUT_MS).catch(() => Promise.reject(error));
+    });
+  }
+  // Over HTTP, a server that speaks both may be unable to ask or notify in the older revision.
+  const peer = await open((receive) => httpTransport(spec, receive));
+  return discover(peer, PING_TIMEOUT_MS)
+    .catch(() => initialize(peer, HTTP_START_TIMEOUT_MS))
+    .catch(async (error: unknown) => {
+      if (!(error instanceof StatusError && [400, 404, 405].includes(error.status))) throw error;
+      const older = await open((receive) => sseTransport(spec, receive));
+      return initialize(older, HTTP_START_TIMEOUT_MS).catch((next: unknown) =>
+        Promise.reject(/HTTP/.test(messageOf(next)) ? error : next),
+      );
+    });
+}
 
-  const client = new Client({ name: "toolbus-host", version: VERSION });
+type Opener = (receive: Receive) => Transport | Promise<Transport>;
+
+/** Throws a `UserError`, with a child's last words, when the server does not start. */
+export async function connect(spec: ServerSpec, { log, signal, onNotice }: ConnectOptions): Promise<Connection> {
+  const lastWords: string[] = [];
+  let opened: Peer | undefined;
+  let parts: { calls: Calls; relay: Relay } | undefined;
+
+  function receive({ id, method = "", params: given }: Message, related: Id | undefined): void {
+    const params = given ?? {};
+    if (id === undefined || id === null) {
+      if (method === "notifications/progress") parts?.calls.progress(params);
+      else if (method === "notifications/cancelled") parts?.relay.onWithdrawn?.(params.requestId);
+      else if (method !== "notifications/message" || !parts?.calls.log(params, related))
+        onNotice(method, params, parts?.calls.soleSession());
+    } else if (parts?.relay.onQuestion && (method === "elicitation/create" || method === "sampling/createMessage")) {
+      parts.relay.onQuestion({ id, method, params }, related);
+    } else {
+      void opened?.tell(
+        method === "ping" ? { id, result: {} } : { id, error: { code: METHOD_NOT_FOUND, message: "Method not found" } },
+      );
+    }
+  }
+
+  async function open(transport: Opener): Promise<Peer> {
+    await opened?.transport.close();
+    opened = await openPeer(transport, receive);
+    signal.throwIfAborted();
+    return opened;
+  }
+
+  const giveUp = (): void => void opened?.transport.close();
+  signal.addEventListener("abort", giveUp);
+  const server = await greet(spec, open, log, lastWords)
+    .catch(async (cause: unknown) => {
+      await opened?.transport.close();
+      const words = lastWords.length > 0 ? ` Its last output:\n  ${lastWords.join("\n  ")}` : "";
+      const failed = "url" in spec ? "cannot be hosted" : "did not start";
+      throw new UserError(`The server ${titleOf(spec)} ${failed}: ${messageOf(cause)}.${words}`, { cause });
+    })
+    .finally(() => signal.removeEventListener("abort", giveUp));
+
+  const { peer, name, modern, capabilities, instructions } = server;
+  const calls = trackCalls(server);
+  const relay = modern ? relayModern(calls) : relayLegacy(calls, peer);
+  parts = { calls, relay };
   let isHung = false;
-  const isOpen = (): boolean => !isHung && client.transport !== undefined;
+
+  /** Any answer will do, a refusal too. */
+  const ping = (): Promise<boolean> =>
+    inTime(server.request(modern ? "server/discover" : "ping", {}), 2 * PING_TIMEOUT_MS).then(Boolean, Boolean);
+  if ("url" in spec) {
+    const pings = setInterval(() => void ping(), PING_INTERVAL_MS).unref();
+    void peer.transport.ended.then(() => clearInterval(pings));
+  }
 
   let checking: Promise<void> | undefined;
-  /** Any answer to a ping will do, a refusal too. */
   async function replaceIfHung(): Promise<void> {
-    const answered = client.ping({ timeout: 2 * PING_TIMEOUT_MS }).then(Boolean, Boolean);
-    if (await within(PING_TIMEOUT_MS, answered, false)) return;
+    if (await within(PING_TIMEOUT_MS, ping(), false)) return;
     isHung = true;
     log.warn("A call timed out and the server answers no ping, so it is replaced.");
-    await tree.end();
+    await peer.transport.close();
   }
 
-  const call = relayCalls(client, log, () => void (checking ??= replaceIfHung().finally(() => (checking = undefined))));
-  client.setNotificationHandler(ToolListChangedNotificationSchema, onToolsChanged);
-
-  const giveUp = (): void => void tree.end();
-  signal.addEventListener("abort", giveUp);
-  try {
-    signal.throwIfAborted();
-    await client.connect(treeTransport(tree, log), { timeout: START_TIMEOUT_MS });
-  } catch (error) {
-    const why = isOpen() || signal.aborted ? messageOf(error) : `it ${await tree.ended}`;
-    await tree.end();
-    throw cannotStart(why, error);
-  } finally {
-    signal.removeEventListener("abort", giveUp);
-  }
-  // Each caller chooses its own level at the bridge. A server that refuses still has tools to serve.
-  if (client.getServerCapabilities()?.logging) client.setLoggingLevel("debug").catch(() => undefined);
-
-  return { isOpen, ended: tree.ended, listTools: () => listTools(client), call, close: () => tree.end() };
+  return {
+    name,
+    modern,
+    capabilities,
+    instructions,
+    isOpen: () => !isHung && peer.isOpen(),
+    ended: peer.transport.ended,
+    list: (method, field) => listAll(server, method, field),
+    relay: (relayed, invocation) =>
+      relay.send(relayed, invocation).catch((error: unknown) => {
+        if (Date.now() > invocation.context.deadline - TIMER_SLACK_MS && !(error instanceof LostError)) {
+          checking ??= replaceIfHung().finally(() => (checking = undefined));
+        }
+        throw error;
+      }),
+    abandon: (state) => relay.abandon?.(state),
+    subscriptions: subscribeAt(server, log),
+    close: () => peer.transport.close(),
+  };
 }
 
-async function listTools(client: Client): Promise<unknown[]> {
-  const tools: unknown[] = [];
+/** A server's cursor means nothing to its other replicas, so callers get whole lists. */
+async function listAll(server: Server, method: string, field: string): Promise<unknown[]> {
+  const pages: unknown[][] = [];
   const cursors = new Set<string>();
   let params: { cursor?: string } = {};
   while (cursors.size < MAX_PAGES) {
-    const page = await client.request({ method: "tools/list", params }, pageSchema, { timeout: LIST_TIMEOUT_MS });
-    tools.push(...page.tools);
-    if (!page.nextCursor || cursors.has(page.nextCursor)) return tools;
+    const page = pageSchema.parse(await inTime(server.request(method, params), LIST_TIMEOUT_MS));
+    pages.push(z.array(z.unknown()).nullable().parse(page[field]) ?? []);
+    if (!page.nextCursor || cursors.has(page.nextCursor)) return pages.flat();
     cursors.add(page.nextCursor);
     params = { cursor: page.nextCursor };
   }
-  throw new McpError(ErrorCode.InternalError, `the list has over ${MAX_PAGES} pages`);
-}
-
-function relayCalls(client: Client, log: Logger, onTimeout: () => void): Connection["call"] {
-  const running = new Map<string | number, ToolContext>();
-  let count = 0;
-
-  // The SDK's `onprogress` loses the notices that arrive in one chunk with the result.
-  client.setNotificationHandler(ProgressNotificationSchema, ({ params }) => {
-    running.get(params.progressToken)?.progress(params.progress, params.total, params.message);
-  });
-  // A log message does not name its call, and one caller must not read another's.
-  client.setNotificationHandler(LoggingMessageNotificationSchema, ({ params: { level, data } }) => {
-    const [only] = running.values();
-    if (only && running.size === 1) only.log(level, data);
-    else log[level === "debug" ? "debug" : "info"]({ severity: level, data }, "The server sent a log message.");
-  });
-
-  return async (name, args, context) => {
-    const progressToken = ++count;
-    const params = { name, arguments: args, _meta: { ...activeTrace(), progressToken } };
-    const options = { signal: context.signal, timeout: context.deadline - Date.now() + TIMER_SLACK_MS };
-    running.set(progressToken, context);
-    try {
-      return await client.request({ method: "tools/call", params }, resultSchema, options);
-    } catch (error) {
-      // The caller's own timer may be a moment ahead, and then this is a cancellation.
-      if (Date.now() > context.deadline - TIMER_SLACK_MS) onTimeout();
-      throw error;
-    } finally {
-      running.delete(progressToken);
-    }
-  };
+  throw new Error(`the list has over ${MAX_PAGES} pages`);
 }

@@ -34,20 +34,24 @@ async function setUp(options = {}) {
 const answer = async (call) => JSON.parse(textOf(await call));
 const codeOf = async (call) => errorOf(await call)?.code;
 
-it("serves every page, renames an unsafe name, skips broken schemas and follows changes", async () => {
+it("serves every page, renames an unsafe name, skips a schema that clients refuse, and follows changes", async () => {
   const { bus, names } = await setUp();
-  expect(names()).toEqual(["read", "shop_orders_find", "write"]);
+  expect(names()).toEqual(["dangling", "read", "shop_orders_find", "write"]);
   expect(await answer(bus.call("shop_orders_find", { add: "added" }))).toMatchObject({ name: "shop.orders:find" });
   await expect.poll(names).toContain("added");
   expect(await answer(bus.call("added"))).toMatchObject({ name: "added" });
 });
 
-it("gives the server its arguments as they were sent, once they fit its schema", async () => {
+it("gives the server its arguments as they were sent, and lets it judge them", async () => {
   const { bus } = await setUp();
-  for (const sent of [{}, { page: null, code: "" }, { code: "É" }]) {
+  for (const sent of [{}, { page: null, code: "" }, { code: "É" }, { code: "é", page: "two" }]) {
     expect((await answer(bus.call("read", sent))).args).toEqual(sent);
   }
-  expect(await codeOf(bus.call("read", { code: "é" }))).toBe("invalid_arguments");
+  const result = { content: [{ type: "text", text: "No." }], isError: true, structuredContent: { why: 1 } };
+  const coded = (code) => ({ ...result, _meta: { "toolbus/error": { code } } });
+  expect(await bus.call("read", { code: "é", result })).toEqual(coded("invalid_arguments"));
+  expect(await bus.call("read", { result })).toEqual(coded("tool_error"));
+  expect(await codeOf(bus.call("read", { refuse: true }))).toBe("invalid_arguments");
 });
 
 it("passes on the progress and logs that come in one write with the result", async () => {
@@ -56,7 +60,7 @@ it("passes on the progress and logs that come in one write with the result", asy
   await bus.call("read", {}, { onProgress: (one) => seen.push(one), onLog: (one) => seen.push(one) });
   expect(seen).toEqual([
     { progress: 1, total: 2 },
-    { level: "notice", data: "halfway" },
+    { level: "notice", data: "halfway", logger: "" },
   ]);
 });
 

@@ -1,66 +1,33 @@
 import {
+  ABANDONED_TOPIC,
+  type Catalogue,
+  type Features,
+  type Listing,
   type ServiceContext,
-  type Tool,
-  type ToolContext,
-  ToolError,
-  type ToolResult,
+  sessionOf,
   type Worker,
 } from "@toolbus/bus";
-import { messageOf } from "@toolbus/runtime";
-import { readDefinitions } from "./definitions.ts";
-import { safeNames, workerName } from "./names.ts";
-import type { ServerSpec } from "./server-spec.ts";
+import { UserError } from "@toolbus/runtime";
+import { createChildren } from "./children.ts";
+import { type Connection, connect } from "./connection.ts";
+import { NOTHING, type Offered, readOffered } from "./definitions.ts";
+import { safeNames, withPrefix, workerName } from "./names.ts";
+import type { Fields } from "./peer.ts";
+import { relayFeatures, relayTool, type Source } from "./relay.ts";
+import { type ServerSpec, titleOf } from "./server-spec.ts";
 import { supervise, type Supervisor } from "./supervisor.ts";
 
-/** The call itself may be what crashes the server. */
-const MAX_CRASHES = 3;
-
-interface Target {
-  /** The tool's name on the bus. */
-  name: string;
-  /** Its name at the server. */
-  original: string;
-  isRepeatable: boolean;
-}
-
-/** Sends a call to the child. Only a repeatable one is ever sent twice. */
-async function forward(
-  supervisor: Supervisor,
-  { name, original, isRepeatable }: Target,
-  args: unknown,
-  context: ToolContext,
-): Promise<Partial<ToolResult>> {
-  // The wait for a connection rejects at the deadline.
-  for (let crashes = 0; crashes < MAX_CRASHES; ) {
-    const connection = await supervisor.connection(context.signal);
-    if (!connection) {
-      if (isRepeatable) continue;
-      throw new ToolError("unavailable", `${name} is unavailable and was not run: its server does not start.`);
-    }
-    try {
-      const result = await connection.call(original, args, context);
-      return result.structuredContent ? result : { ...result, content: result.content ?? [] };
-    } catch (error) {
-      if (connection.isOpen()) throw error;
-      if (!isRepeatable) {
-        throw new ToolError(
-          "outcome_unknown",
-          `The outcome of ${name} is unknown: its server stopped during the call. It may or may not have taken effect, so check before calling it again.`,
-        );
-      }
-      crashes++;
-    }
-  }
-  throw new ToolError(
-    "unavailable",
-    `${name} is unavailable: its server stopped ${MAX_CRASHES} times during the call.`,
-  );
-}
+const DEFAULT_MAX_SESSIONS = 16;
+const DEFAULT_IDLE_MS = 15 * 60 * 1000;
+const MAX_NAMED_CLASHES = 3;
 
 export interface HostOptions {
-  /** How many calls the child is given at once. */
+  /** How many calls the server is given at once. */
   concurrency?: number;
   timeoutMs?: number;
+  /** For a stateful server: how many sessions this replica holds, and how long one lasts without a call. */
+  maxSessions?: number;
+  idleMs?: number;
   /** Gives up on a server that is still starting. */
   signal: AbortSignal;
 }
@@ -68,60 +35,174 @@ export interface HostOptions {
 export interface Host {
   /** Why calls cannot be served now, or nothing when they can. */
   unready(): string | undefined;
-  /** Finishes the running calls, then ends the child and all that it started. */
+  /** Finishes the running calls, then ends the children and all that they started. */
   close(): Promise<void>;
 }
 
-/** Serves one server's tools as a worker. Throws a `UserError` when the server does not start. */
+/** The servers of one process look for their names one at a time, so that each sees those before it. */
+let joining: Promise<unknown> = Promise.resolve();
+
+/** Serves one server as a worker. Throws a `UserError` when it does not start, or another worker has one of its names. */
 export async function startHost(
   { bus, telemetry: { log } }: ServiceContext,
   spec: ServerSpec,
-  { concurrency, timeoutMs, signal }: HostOptions,
+  { concurrency, timeoutMs, maxSessions = DEFAULT_MAX_SESSIONS, idleMs = DEFAULT_IDLE_MS, signal }: HostOptions,
 ): Promise<Host> {
   const name = workerName(spec);
   const skip = (sentence: string): void => log.warn(`${sentence} It is skipped.`);
+  /** The resources that have subscribers. Only a stateful server's have a session. */
+  const watches = new Set<{ uri: string; session?: string }>();
   let worker: Worker | undefined;
+  let supervisor: Supervisor | undefined;
 
-  function toTools(listed: unknown[]): Tool[] {
-    const definitions = readDefinitions(listed, skip);
-    const originals = definitions.map((definition) => definition.name);
-    const names = safeNames(originals, spec.prefix);
-    return definitions.map((definition) => {
-      const { name: original, annotations } = definition;
-      const isRepeatable = annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
-      const target = { name: names.get(original) ?? original, original, isRepeatable };
-      if (!target.name.endsWith(original)) log.info(`Tool ${original} is served as ${target.name}.`);
-      return {
-        ...definition,
-        name: target.name,
-        timeoutMs,
-        rawArguments: true,
-        handler: async (args, context) => forward(await starting, target, args, context),
-      };
-    });
-  }
-
-  /** The bus refuses a whole list for one schema that it cannot compile, and names the tool. */
-  async function serve(tools: Tool[]): Promise<void> {
-    try {
-      if (worker) worker.update(tools);
-      else worker = await bus.serve({ name, tools, concurrency });
-    } catch (error) {
-      const rest = tools.filter((tool) => !messageOf(error).startsWith(`Tool ${tool.name} cannot be served:`));
-      if (rest.length === tools.length) throw error;
-      skip(messageOf(error));
-      await serve(rest);
+  /** `session` is that of a stateful server's child. `onListChanged` is for the one child whose lists are announced. */
+  async function open(
+    session: string | undefined,
+    until: AbortSignal,
+    onListChanged?: () => void,
+  ): Promise<Connection> {
+    function onNotice(method: string, { _meta, ...params }: Fields, soleSession: string | undefined): void {
+      if (method === "notifications/resources/updated") worker?.notify({ session, method, params });
+      else if (method.endsWith("/list_changed") && onListChanged) onListChanged();
+      else if (method === "notifications/resources/list_changed") worker?.notify({ session, method });
+      else if (soleSession && /^notifications\/(message|elicitation\/complete)$/.test(method))
+        worker?.notify({ session: soleSession, method, params });
+      if (method !== "notifications/message") return;
+      log[params.level === "debug" ? "debug" : "info"](
+        { severity: params.level, data: params.data },
+        "The server sent a log message.",
+      );
     }
+    const connection = await connect(spec, { log, signal: until, onNotice });
+    for (const watch of watches) if (watch.session === session) connection.subscriptions.add(watch.uri);
+    return connection;
   }
 
-  const starting: Promise<Supervisor> = supervise(spec, { log, signal, onTools: (listed) => serve(toTools(listed)) });
-  const supervisor = await starting;
+  const children = spec.stateful ? createChildren(open, log) : undefined;
+  const source: Source = {
+    connection: async ({ request, context }) =>
+      children ? children.connection(sessionOf(request)) : (supervisor ?? (await starting)).connection(context.signal),
+    takeLoss: ({ request }) => children?.takeLoss(sessionOf(request)) ?? false,
+  };
+
+  function onWatch(uri: string, session: string | undefined): () => void {
+    const watch = { uri, session };
+    const running = (): Connection | undefined =>
+      session === undefined ? supervisor?.running() : children?.running(session);
+    watches.add(watch);
+    running()?.subscriptions.add(uri);
+    return () => {
+      watches.delete(watch);
+      running()?.subscriptions.delete(uri);
+    };
+  }
+
+  /** What this replica serves now, as `takenNames` writes them. */
+  let served = new Set<string>();
+
+  async function serve(offered: Offered): Promise<void> {
+    const catalogue = await bus.catalogue();
+    if (!worker) await catalogue.refresh();
+    const taken = takenNames(catalogue, name, bus.lane);
+    const clashes: string[] = [];
+    const serving = new Set<string>();
+    function claim(what: string): boolean {
+      const owner = served.has(what) ? undefined : taken.get(what);
+      if (owner) clashes.push(`the ${what} belongs to ${owner}`);
+      else serving.add(what);
+      return !owner;
+    }
+
+    const listed = offered.tools.filter((tool) => !(offered.isBridge && served.has(`tool ${tool.name}`)));
+    const names = safeNames(
+      listed.map((tool) => tool.name),
+      spec.prefix,
+    );
+    const tools = listed.flatMap((tool) => {
+      const safe = names.get(tool.name) ?? tool.name;
+      if (!safe.endsWith(tool.name)) log.info(`Tool ${tool.name} is served as ${safe}.`);
+      return claim(`tool ${safe}`) ? relayTool(source, tool, safe, timeoutMs) : [];
+    });
+    const features = featuresOf(offered, claim);
+
+    if (clashes.length > 0) {
+      const more = clashes.length > MAX_NAMED_CLASHES ? `, and ${clashes.length - MAX_NAMED_CLASHES} more` : "";
+      const said = `${clashes.slice(0, MAX_NAMED_CLASHES).join(", ")}${more}`;
+      const fix = spec.key ? 'Give its entry a "prefix"' : "Give it a prefix with --prefix";
+      if (worker) log.warn(`Some names are skipped: ${said}. ${fix}.`);
+      else
+        throw new UserError(
+          `The server ${titleOf(spec)} is not served: ${said}. ${fix}, or that worker's --name if it is a replica.`,
+        );
+    }
+    const sessions = children && { max: maxSessions, idleMs, onStart: children.start, onEnd: children.end };
+    if (worker) worker.update(tools, features);
+    else worker = await bus.serve({ name, tools, features, concurrency, sessions, onWatch });
+    served = serving;
+  }
+
+  function featuresOf(
+    { instructions, prompts: listed, resources }: Offered,
+    claim: (what: string) => boolean,
+  ): Features | undefined {
+    const originals = new Map(listed.map((prompt) => [withPrefix(prompt.name, spec.prefix), prompt.name]));
+    const prompts = listed
+      .map((prompt) => ({ ...prompt, name: withPrefix(prompt.name, spec.prefix) }))
+      .filter((prompt) => claim(`prompt ${prompt.name}`));
+    if (!instructions && !resources && prompts.length === 0) return undefined;
+    const renamed = spec.prefix
+      ? `\n\nHere, the names of its tools and prompts begin with ${withPrefix("", spec.prefix)}.`
+      : "";
+    const answer = relayFeatures(source, originals, skip);
+    return {
+      instructions: instructions && instructions + renamed,
+      prompts,
+      resources,
+      hosted: true,
+      timeoutMs,
+      answer,
+    };
+  }
+
+  function announce(offered: Offered): Promise<void> {
+    if (worker) return serve(offered);
+    const joined = joining.then(() => serve(offered));
+    joining = joined.catch(() => undefined);
+    return joined;
+  }
+
+  const starting: Promise<Supervisor> = supervise(titleOf(spec), {
+    log,
+    signal,
+    connect: (until, onListChanged) => open(undefined, until, onListChanged),
+    announce: async (connection) => announce(connection ? await readOffered(connection, skip) : NOTHING),
+  });
+  const started = (supervisor = await starting);
+  const stopListening = bus.listen(ABANDONED_TOPIC, (state) => {
+    for (const connection of [started.running(), ...(children?.all() ?? [])]) connection?.abandon(state);
+  });
 
   return {
-    unready: () => bus.unready() ?? (supervisor.isUp() ? undefined : `The server of ${name} is restarting.`),
+    unready: () => bus.unready() ?? (started.running() ? undefined : `The server of ${name} is restarting.`),
     async close() {
       await worker?.close();
-      await supervisor.close();
+      stopListening();
+      await Promise.all([started.close(), children?.close()]);
     },
   };
+}
+
+/** The other workers' names, such as `tool read_file`, with the worker that has each. */
+function takenNames(catalogue: Catalogue, own: string, lane: string): Map<string, string> {
+  const isRival = (listing: Listing): boolean => listing.service !== own && listing.lane === lane;
+  const taken = new Map(
+    catalogue
+      .list()
+      .filter(isRival)
+      .map(({ definition, service }) => [`tool ${definition.name}`, service]),
+  );
+  for (const { features, service } of catalogue.features().filter(isRival)) {
+    for (const prompt of features.prompts ?? []) taken.set(`prompt ${prompt.name}`, service);
+  }
+  return taken;
 }

@@ -1,4 +1,4 @@
 export { readConfig } from "./config.ts";
 export { type Host, startHost } from "./host.ts";
 export { workerName } from "./names.ts";
-export type { ServerSpec } from "./server-spec.ts";
+export { checkAddress, type ServerSpec } from "./server-spec.ts";

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { ServerSpec } from "./server-spec.ts";
+import type { Command, ServerSpec } from "./server-spec.ts";
 
 const MAX_NAME_LENGTH = 64;
 const DIGEST_LENGTH = 8;
@@ -14,7 +14,7 @@ function withDigest(text: string, separator: string, identity: unknown): string 
   return `${text.slice(0, MAX_NAME_LENGTH - DIGEST_LENGTH - 1)}${separator}${digest}`;
 }
 
-function labelOf({ command, args }: ServerSpec): string | undefined {
+function labelOf({ command, args }: Command): string | undefined {
   return [command, ...args]
     .filter((word) => /^[^-=][^=]*$/.test(word) && !word.includes("://"))
     .map((word) => word.split(/[/\\]/).map((step) => step.replace(/[.@].*/s, "")))
@@ -28,15 +28,21 @@ function labelOf({ command, args }: ServerSpec): string | undefined {
  */
 export function workerName(spec: ServerSpec): string {
   if (spec.worker !== undefined) return spec.worker;
-  const { command, args, env, cwd, prefix } = spec;
-  const label = (spec.key ?? labelOf(spec))?.match(/\w+/g)?.join("-") ?? "mcp";
-  const variables = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
-  return withDigest(label, "-", [command, args, variables, cwd, prefix]);
+  const label =
+    (spec.key ?? ("url" in spec ? new URL(spec.url).hostname : labelOf(spec)))?.match(/\w+/g)?.join("-") ?? "mcp";
+  const sorted = (pairs: object): unknown[] => Object.entries(pairs).sort(([a], [b]) => (a < b ? -1 : 1));
+  const server =
+    "url" in spec ? [spec.url, sorted(spec.headers)] : [spec.command, spec.args, sorted(spec.env), spec.cwd];
+  return withDigest(label, "-", [...server, spec.prefix, ...(spec.stateful ? ["stateful"] : [])]);
+}
+
+export function withPrefix(name: string, prefix = ""): string {
+  return /[^_-]$/.test(prefix) ? `${prefix}_${name}` : prefix + name;
 }
 
 /** Maps a server's tool names to distinct ones that the bus and every model accept, whatever their order. */
 export function safeNames(names: string[], prefix = ""): Map<string, string> {
-  const start = /[^_-]$/.test(prefix) ? `${prefix}_` : prefix;
+  const start = withPrefix("", prefix);
   const plain = (name: string): string => `${start}${name}`.replace(/[^\w-]+/g, "_").replace(/^(?![A-Za-z_])/, "_");
   const claims = new Map<string, number>();
   for (const name of new Set(names)) claims.set(plain(name), (claims.get(plain(name)) ?? 0) + 1);

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { codeOf } from "@toolbus/runtime";
 import crossSpawn from "cross-spawn";
-import type { ServerSpec } from "./server-spec.ts";
+import type { Command } from "./server-spec.ts";
 
 /** How long each step of a shutdown waits before the next. */
 const GRACE_MS = 2000;
@@ -21,7 +21,7 @@ export interface ProcessTree {
 }
 
 /** Rejects with the reason when the command cannot be run. */
-export async function spawnTree({ command, args, env, cwd }: ServerSpec): Promise<ProcessTree> {
+export async function spawnTree({ command, args, env, cwd }: Command): Promise<ProcessTree> {
   // Node would blame the command.
   if (cwd && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`there is no folder ${cwd}`);
   const options = { cwd, env: { ...getDefaultEnvironment(), ...env }, detached: !IS_WINDOWS, windowsHide: true };

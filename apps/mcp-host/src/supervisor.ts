@@ -1,8 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Logger, messageOf, UserError } from "@toolbus/runtime";
-import { type Connection, connect } from "./connection.ts";
-import type { ServerSpec } from "./server-spec.ts";
+import type { Connection } from "./connection.ts";
 
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 30_000;
@@ -11,7 +10,7 @@ const STEADY_MS = 10_000;
 
 /** Keeps one child of a server running. */
 export interface Supervisor {
-  isUp(): boolean;
+  running(): Connection | undefined;
   /** The running child, or else the next one. Nothing when that one fails to start. */
   connection(signal: AbortSignal): Promise<Connection | undefined>;
   close(): Promise<void>;
@@ -21,8 +20,9 @@ export interface SupervisorOptions {
   log: Logger;
   /** Gives up on the first start. */
   signal: AbortSignal;
-  /** Gets each version of the tool list, one at a time, and an empty one while the server cannot be restarted. */
-  onTools(this: void, listed: unknown[]): Promise<void>;
+  connect(this: void, signal: AbortSignal, onListChanged: () => void): Promise<Connection>;
+  /** Is called for each version of the lists, one at a time, and with nothing while the server cannot be restarted. */
+  announce(this: void, connection: Connection | undefined): Promise<void>;
 }
 
 export function restartDelayMs(failures: number): number {
@@ -30,7 +30,10 @@ export function restartDelayMs(failures: number): number {
 }
 
 /** Throws a `UserError` when the first start fails. Later ones are tried until it is closed. */
-export async function supervise(spec: ServerSpec, { log, signal, onTools }: SupervisorOptions): Promise<Supervisor> {
+export async function supervise(
+  title: string,
+  { log, signal, connect, announce }: SupervisorOptions,
+): Promise<Supervisor> {
   const closing = new AbortController();
   const attempts = new EventEmitter().setMaxListeners(0);
   let current: Connection | undefined;
@@ -42,24 +45,24 @@ export async function supervise(spec: ServerSpec, { log, signal, onTools }: Supe
     isListQueued = true;
     const next = listing.then(async () => {
       isListQueued = false;
-      if (current?.isOpen()) await onTools(await current.listTools());
+      if (current?.isOpen()) await announce(current);
     });
     listing = next.catch(() => undefined);
     return next;
   }
 
-  function onToolsChanged(): void {
-    if (!isListQueued) list().catch((error: unknown) => log.warn(`The tools stay as they were: ${messageOf(error)}`));
+  function onListChanged(): void {
+    if (!isListQueued) list().catch((error: unknown) => log.warn(`The lists stay as they were: ${messageOf(error)}`));
   }
 
   async function start(until: AbortSignal): Promise<void> {
-    current = await connect(spec, { log, signal: until, onToolsChanged });
+    current = await connect(until, onListChanged);
     try {
       await list();
     } catch (error) {
       await current.close();
       if (error instanceof UserError) throw error;
-      const message = `The server ${spec.key ?? spec.command} did not list its tools: ${messageOf(error)}.`;
+      const message = `The server ${title} did not list its tools: ${messageOf(error)}.`;
       throw new UserError(message, { cause: error });
     }
   }
@@ -79,26 +82,26 @@ export async function supervise(spec: ServerSpec, { log, signal, onTools }: Supe
       } catch (error) {
         if (!closing.signal.aborted) log.error(messageOf(error));
         // Calls go to other replicas meanwhile.
-        await onTools([]);
+        await announce(undefined);
       }
       attempts.emit("done");
     }
   }
 
   await start(signal);
-  const running = keepRunning();
-  const isUp = (): boolean => current?.isOpen() ?? false;
+  const keeping = keepRunning();
+  const running = (): Connection | undefined => (current?.isOpen() ? current : undefined);
 
   return {
-    isUp,
+    running,
     async connection(until) {
-      if (!isUp()) await once(attempts, "done", { signal: until });
-      return isUp() ? current : undefined;
+      if (!running()) await once(attempts, "done", { signal: until });
+      return running();
     },
     async close() {
       closing.abort();
       await current?.close();
-      await running;
+      await keeping;
     },
   };
 }

@@ -39,8 +39,8 @@ export interface Auth {
   keysRequired(): Promise<boolean>;
 }
 
-function identityOf({ id, name, customer, tools }: StoredKey, perMinute?: number): Identity {
-  return { id, caller: { name, customer, tools }, perMinute };
+function identityOf({ id, name, customer, tools, prompts, resources }: StoredKey, perMinute?: number): Identity {
+  return { id, caller: { name, customer, tools, prompts, resources }, perMinute };
 }
 
 /** Throws a `UserError` rather than leave a service open to the network by accident. */

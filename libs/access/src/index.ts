@@ -1,3 +1,3 @@
 export { type Authentication, type Auth, type AuthContext, type Identity, openAuth } from "./auth.ts";
 export { type Grant, grantSchema, type Keys, newSecret, openKeys } from "./keys.ts";
-export { forbiddenTool, type Refusal } from "./refusals.ts";
+export { forbidden, type Refusal } from "./refusals.ts";

@@ -25,6 +25,22 @@ export const grantSchema = z.object({
     .array(z.string().regex(/^[\w.-]{1,128}$/, "Give tools by their exact names, with commas and no wildcards."))
     .min(1, "Name at least one tool.")
     .optional(),
+  prompts: z
+    .array(z.string().regex(/^[^\p{Cc}*]{1,128}$/u, "Give prompts by their exact names, with commas and no wildcards."))
+    .min(1, "Name at least one prompt.")
+    .optional(),
+  resources: z
+    .array(
+      z
+        .string()
+        .max(4096)
+        .regex(
+          /^(\*|[a-z][a-z\d+.-]*:[^\p{Cc}*]*\*?)$/iu,
+          "Give each resource as a URI, or as the beginning of one followed by *.",
+        ),
+    )
+    .min(1, "Name at least one resource.")
+    .optional(),
   perMinute: z.int(RATE_RULE).min(1, RATE_RULE).max(MAX_RATE, RATE_RULE).optional(),
   customer: z
     .string()

@@ -34,8 +34,8 @@ export function forbiddenAddress(header: "Host" | "Origin"): Refusal {
   return { status: 403, code: `forbidden_${header.toLowerCase()}`, message };
 }
 
-export function forbiddenTool(tool: string): Refusal {
-  return { status: 403, code: "forbidden", message: `This key may not call ${tool.slice(0, MAX_QUOTED_LENGTH)}.` };
+export function forbidden(verb: string, what: string): Refusal {
+  return { status: 403, code: "forbidden", message: `This key may not ${verb} ${what.slice(0, MAX_QUOTED_LENGTH)}.` };
 }
 
 export function overRate(perMinute: number, count: number, waitMs: number): Refusal {

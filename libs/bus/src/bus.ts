@@ -2,6 +2,8 @@ import { codeOf, createBudget, type MemoryBudget, type Settings, type Telemetry 
 import { ErrorCode } from "nats";
 import { type CallOptions, createCaller, type StartedCall } from "./client/call.ts";
 import { type Catalogue, openCatalogue, type RoutingTable } from "./client/catalogue.ts";
+import { type FeatureRequest, forward, type ForwardOptions } from "./client/forward.ts";
+import { type Follow, type Follower, type NoticeListener, openNotices } from "./client/notices.ts";
 import { gatherStats, type ReplicaStats } from "./client/stats.ts";
 import { openConnection } from "./connection.ts";
 import { isTransient, MAIN_LANE, topicSubject } from "./protocol.ts";
@@ -31,6 +33,8 @@ export interface Bus {
   readonly address: string;
   /** Whether this connection's workers and jobs end with one command. */
   readonly transient: boolean;
+  /** Where this connection's workers serve. */
+  readonly lane: string;
   /** Why calls cannot be made now, or nothing when they can. */
   unready(): string | undefined;
   /** Serves tools until closed. Throws a `UserError` for a wrong definition. */
@@ -41,6 +45,13 @@ export interface Bus {
   call(tool: string, args?: Record<string, unknown>, options?: CallOptions): Promise<ToolResult>;
   /** `call` for a hot path, where an `AbortSignal` costs too much. */
   start(tool: string, args?: Record<string, unknown>, options?: Omit<CallOptions, "signal">): StartedCall;
+  /**
+   * A request for a prompt, a resource or a completion, sent to the worker that has it. MCP's result comes back as
+   * `structuredContent`, and questions and failures as they do from `call`.
+   */
+  forward(request: FeatureRequest, options?: ForwardOptions): Promise<ToolResult>;
+  /** The notifications for one client that belong to no request. */
+  follow(client: Pick<CallOptions, "caller" | "session">, listener: NoticeListener): Promise<Follower>;
   /** Tells every process that listens to `topic`, this one included. Nothing is stored. */
   broadcast(topic: string, text: string): void;
   /** Returns a function that stops listening. A request is answered once the listener has returned. */
@@ -81,20 +92,25 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
   let clock: Promise<Clock> | undefined;
   let opening: Promise<RoutingTable> | undefined;
   const catalogue = (): Promise<RoutingTable> => (opening ??= openCatalogue(connection, lane));
-  const { start, call } = createCaller(connection, payloads, catalogue);
+  const { start, call, callListed } = createCaller(connection, payloads, catalogue);
+  let following: Promise<Follow> | undefined;
 
   return {
+    lane,
     address: connection.address,
     transient: isTransient(lane),
     unready: () => (connection.connected ? storage.unready() : `NATS at ${connection.address} is not reachable.`),
     async serve(options) {
-      const worker = await startWorker({ connection, lane, payloads, call, budget }, options);
+      const worker = await startWorker({ connection, lane, payloads, call, budget, storage }, options);
       workers.add(worker);
       return worker;
     },
     catalogue,
     call,
     start,
+    forward: async (request, options = {}) => forward(await catalogue(), callListed, request, options),
+    follow: async (client, listener) =>
+      (await (following ??= catalogue().then((routing) => openNotices(connection, routing))))(client, listener),
     broadcast: (topic, text) => connection.publish(topicSubject(topic), text),
     listen(topic, listener) {
       const subscription = connection.subscribe(topicSubject(topic), (message) => {

@@ -29,6 +29,15 @@ export function overloaded({ name }: Definition, service: string): ToolResult {
   );
 }
 
+export function sessionsFull({ name }: Definition, service: string): ToolResult {
+  const fix = "Try again once one has ended, add replicas, or raise --max-sessions.";
+  return failure("overloaded", `${name} was not run: ${service} holds as many sessions as it may. ${fix}`);
+}
+
+export function sessionAway(tool: Definition, service: string): ToolResult {
+  return unavailable(tool, `the replica of ${service} that holds this session takes no calls now`);
+}
+
 export function noRoomForResult({ name }: Definition): ToolResult {
   return failure("overloaded", `There is no memory to spare for the result of ${name}. Try again shortly.`);
 }

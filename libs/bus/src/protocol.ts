@@ -28,6 +28,22 @@ export const ANNOUNCE_SUBJECT = "toolbus.v1.announce";
 /** The body is the reply subject of the call to stop. */
 export const CANCEL_SUBJECT = "toolbus.v1.cancel";
 
+/** Workers publish here what belongs to no call. */
+export const NOTICE_SUBJECT = "toolbus.v1.notice";
+/** Stands for a tool's name in the endpoint that takes requests for prompts, resources and completions. */
+export const FEATURES_ENDPOINT = "mcp.request";
+/** The body is a session that its client has ended. */
+export const SESSION_ENDED_TOPIC = "session-ended";
+/** The body is the `requestState` of a question that will get no answer. */
+export const ABANDONED_TOPIC = "question-abandoned";
+/** A watch is repeated this often, and lapses after three times as long. */
+export const WATCH_RENEWAL_MS = 10_000;
+
+/** Every replica of a worker hears here which resources have subscribers. */
+export function watchSubject(service: string): string {
+  return `toolbus.v1.watch.${service}`;
+}
+
 export function callSubject(lane: string, service: string, tool: string): string {
   return `toolbus.v1.${lane}.${service}.${tool}`;
 }
@@ -72,10 +88,57 @@ export const definitionSchema = z.looseObject({
 
 export type Definition = z.infer<typeof definitionSchema>;
 
+/** To the machinery of calls, that endpoint is a read-only tool whose arguments are `method` and `params`. */
+export const FEATURES_DEFINITION: Definition = {
+  name: FEATURES_ENDPOINT,
+  inputSchema: { type: "object" },
+  annotations: { readOnlyHint: true },
+};
+
 /** Whether a call may be sent twice. */
 export function isRepeatable({ annotations }: Definition): boolean {
   return annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
 }
+
+const labels = { name: z.string(), title: z.string().optional(), description: z.string().optional() };
+const resourceFields = { ...labels, mimeType: z.string().optional() };
+
+// As MCP lists them. One entry of the wrong form would cost a client its whole list.
+export const resourceSchema = z.looseObject({ ...resourceFields, uri: z.string() });
+export const templateSchema = z.looseObject({ ...resourceFields, uriTemplate: z.string() });
+export const promptSchema = z.looseObject({
+  ...labels,
+  arguments: z.array(z.looseObject({ ...labels, required: z.boolean().optional() })).optional(),
+});
+
+/** What a worker announces besides its tools. */
+export const featuresSchema = z.object({
+  instructions: z.string().optional(),
+  prompts: z.array(promptSchema).optional(),
+  resources: z
+    .object({
+      /** Only for finding the worker that has a URI, so it need not be whole. Lists are asked for each time. */
+      uris: z.array(z.string()),
+      templates: z.array(templateSchema),
+      /** Changes with the list. */
+      digest: z.string().optional(),
+    })
+    .optional(),
+});
+
+export type FeatureList = z.infer<typeof featuresSchema>;
+
+export const watchSchema = z.object({ uri: z.string(), session: z.string().optional() });
+
+/** An MCP notification: for one session, or for every client that it concerns. */
+export const noticeSchema = z.object({
+  worker: z.string(),
+  session: z.string().optional(),
+  method: z.string(),
+  params: z.record(z.string(), z.unknown()).optional(),
+});
+
+export type Notice = z.infer<typeof noticeSchema>;
 
 /** The keys that Toolbus uses in a NATS micro service's metadata, and in that of its endpoints. */
 export const META = {
@@ -86,6 +149,9 @@ export const META = {
   direct: "toolbus.direct",
   tool: "toolbus.tool",
   timeoutMs: "toolbus.timeout_ms",
+  features: "toolbus.features",
+  /** "1" on an endpoint whose server is not told who calls. */
+  hosted: "toolbus.hosted",
 } as const;
 
 const metadata = z.record(z.string(), z.string()).nullish();
@@ -102,6 +168,15 @@ export type Info = z.infer<typeof infoSchema>;
 
 export const argumentsSchema = z.record(z.string(), z.unknown());
 
+const names = z.array(z.string()).optional();
+const capability = z.looseObject({}).optional();
+
+export const capabilitiesSchema = z.object({
+  elicitation: z.object({ form: capability, url: capability }).optional(),
+  sampling: z.object({ tools: capability, context: capability }).optional(),
+  roots: capability,
+});
+
 export const requestSchema = z.object({
   arguments: argumentsSchema.optional(),
   /** In place of arguments that are too large for a message: their name in the object store. */
@@ -113,20 +188,39 @@ export const requestSchema = z.object({
   /** The time left, not a time of day, since clocks differ between machines. */
   timeoutMs: z.number().min(0).max(MAX_TIMEOUT_MS).optional(),
   caller: z
-    .object({ name: z.string(), customer: z.string().optional(), tools: z.array(z.string()).optional() })
+    .object({ name: z.string(), customer: z.string().optional(), tools: names, prompts: names, resources: names })
     .optional(),
   depth: z.number().optional(),
+  /** Calls with the same one come from one MCP session, else one thread, else one key. */
+  session: z.string().optional(),
+  /** What the client put in its request's `_meta`, less what MCP and Toolbus use. */
+  meta: argumentsSchema.optional(),
+  /** Only a request that has these may be answered with questions. */
+  capabilities: capabilitiesSchema.optional(),
+  inputResponses: argumentsSchema.optional(),
+  requestState: z.string().optional(),
 });
 
 export type Request = z.infer<typeof requestSchema>;
 
-const progressSchema = z.object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() });
+/** A caller that names no session is one. */
+export function sessionOf({ session, caller }: Pick<Request, "session" | "caller">): string {
+  return session ?? (caller ? `caller ${caller.name}` : "operator");
+}
+
+export const progressSchema = z.object({
+  progress: z.number(),
+  total: z.number().optional(),
+  message: z.string().optional(),
+});
 
 export type Progress = z.infer<typeof progressSchema>;
 
-const logSchema = z.object({
+export const logSchema = z.object({
   level: z.enum(["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"]),
   data: z.unknown(),
+  /** The tool's name by default. Empty for none. */
+  logger: z.string().optional(),
 });
 
 export type LogMessage = z.infer<typeof logSchema>;
@@ -138,6 +232,8 @@ export const replySchema = z.object({
   stored: z.string().optional(),
   /** The replica is full, and has not started the call. */
   busy: z.boolean().optional(),
+  /** With `busy`, when that is for the call's session alone: the replica that holds the session, if one does. */
+  session: z.object({ owner: z.string().optional() }).optional(),
   /** The id of the replica that answers. */
   replica: z.string().optional(),
   progress: progressSchema.optional(),

@@ -37,6 +37,37 @@ export interface Caller {
   customer?: string;
   /** The only tools that this caller may call. */
   tools?: string[];
+  /** The only prompts that it may get. A caller with `tools` and without this has none. */
+  prompts?: string[];
+  /** The same for resources: URIs, or their beginnings followed by `*`. */
+  resources?: string[];
+}
+
+/** What the client can be asked, as it declares that in MCP. */
+export interface ClientCapabilities {
+  elicitation?: { form?: object; url?: object };
+  sampling?: { tools?: object; context?: object };
+  roots?: object;
+}
+
+/** A form for the user to fill in, whose schema is an object of simple fields, or a page for them to visit. */
+export type Elicitation<Content> =
+  | { message: string; requestedSchema: StandardSchema<Content> | JsonSchema }
+  | { message: string; mode: "url"; url: string };
+
+export type Elicited<Content> = { action: "accept"; content: Content } | { action: "decline" | "cancel" };
+
+/** The parameters of MCP's `sampling/createMessage`. */
+export interface Sampling {
+  messages: { role: "user" | "assistant"; content: object }[];
+  maxTokens: number;
+  [parameter: string]: unknown;
+}
+
+export interface Sampled {
+  model: string;
+  content: { type: string; text?: string } | { type: string }[];
+  stopReason?: string;
 }
 
 export type LogLevel = "debug" | "info" | "notice" | "warning" | "error" | "critical" | "alert" | "emergency";
@@ -52,6 +83,20 @@ export interface ToolContext {
   log(this: void, level: LogLevel, data: unknown): void;
   /** Calls another tool for the same caller, within this call's deadline. Failures come back as results. */
   call(this: void, tool: string, args?: Record<string, unknown>): Promise<CallResult>;
+  readonly capabilities: ClientCapabilities;
+  /**
+   * Asks the user. The handler stops here, and runs again from its start, on any replica, once there is an answer. So
+   * ask before changing anything. Rejects when the client cannot be asked. `key` names the question to the client.
+   */
+  elicit<Content = Record<string, unknown>>(
+    this: void,
+    question: Elicitation<Content>,
+    key?: string,
+  ): Promise<Elicited<Content>>;
+  /** Asks the client's model, in the same way. */
+  sample(this: void, request: Sampling, key?: string): Promise<Sampled>;
+  /** Asks for the client's folders, in the same way. */
+  listRoots(this: void, key?: string): Promise<{ roots: { uri: string; name?: string }[] }>;
 }
 
 export interface Tool<Args = unknown> {
@@ -76,4 +121,63 @@ export interface Tool<Args = unknown> {
 /** Returns `tool` unchanged. It only gives the handler's arguments their type, from a zod `inputSchema`. */
 export function defineTool<Args = Record<string, unknown>>(tool: Tool<Args>): Tool<Args> {
   return tool;
+}
+
+type Soon<T> = T | Promise<T>;
+
+/** By the name of a prompt's argument or a template's variable: the values that begin as the user has typed. */
+export type Completers = Record<
+  string,
+  (typed: string, others: Record<string, string>, context: ToolContext) => Soon<string[]>
+>;
+
+/** One resource, with `uri`, or a family of them, with an RFC 6570 `uriTemplate`. */
+export type Resource = ({ uri: string } | { uriTemplate: string }) & {
+  name: string;
+  title?: string;
+  description?: string;
+  mimeType?: string;
+  /** Returns text, bytes, an MCP result, or nothing when there is no such resource. */
+  read(
+    variables: Record<string, string | string[]>,
+    context: ToolContext,
+  ): Soon<string | Uint8Array | { contents: object[] } | undefined>;
+  complete?: Completers;
+};
+
+export interface Prompt {
+  name: string;
+  title?: string;
+  description?: string;
+  arguments?: { name: string; description?: string; required?: boolean }[];
+  /** Returns the text of one message from the user, or an MCP result. */
+  get(args: Record<string, string>, context: ToolContext): Soon<string | { description?: string; messages: object[] }>;
+  complete?: Completers;
+}
+
+/** All that a worker serves. */
+export interface WorkerParts {
+  tools?: readonly Tool[];
+  resources?: readonly Resource[];
+  prompts?: readonly Prompt[];
+  /** How to use the rest. Clients and the agent put it before their model. */
+  instructions?: string;
+}
+
+export interface RunningWorker {
+  /** Replaces the parts that are given, in this replica, and tells the clients. */
+  update(this: void, parts: WorkerParts): void;
+  /** Tells the clients that subscribe to this resource. */
+  resourceUpdated(this: void, uri: string): void;
+}
+
+/** A module's default export, when that is more than an array of tools. */
+export interface WorkerModule extends WorkerParts {
+  /** Is called once the worker serves. */
+  start?(worker: RunningWorker): unknown;
+}
+
+/** Returns `module` unchanged. It only adds types. */
+export function defineWorker(module: WorkerModule): WorkerModule {
+  return module;
 }

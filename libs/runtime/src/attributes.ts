@@ -39,6 +39,8 @@ export const ATTR = {
   toolResult: "gen_ai.tool.call.result",
 
   mcpMethod: "mcp.method.name",
+  promptName: "gen_ai.prompt.name",
+  resourceUri: "mcp.resource.uri",
   jsonrpcRequestId: "jsonrpc.request.id",
   rpcStatus: "rpc.response.status_code",
 

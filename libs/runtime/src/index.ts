@@ -5,6 +5,7 @@ export { DRAIN_TIMEOUT_MS, type HttpService, localUrl, pathOf, sendJson, serveHt
 export { LongInteger, parseJson } from "./json.ts";
 export { type JsonBody, NO_ROOM, readJsonBody } from "./json-body.ts";
 export { hasHan, type Language, languageOf, scriptOf } from "./language.ts";
+export { readLines } from "./lines.ts";
 export type { Logger } from "./log.ts";
 export { COPIES, createBudget, type MemoryBudget, type Reservation } from "./memory.ts";
 export { counterOf, countRefusal, exposeGauge } from "./metrics.ts";

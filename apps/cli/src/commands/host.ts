@@ -1,21 +1,28 @@
-import { type Host, readConfig, type ServerSpec, startHost, workerName } from "@toolbus/mcp-host";
+import { checkAddress, type Host, readConfig, type ServerSpec, startHost, workerName } from "@toolbus/mcp-host";
 import { messageOf, UserError } from "@toolbus/runtime";
 import { report, type Session } from "../session.ts";
 import { serveWorkerHealth } from "../worker-health.ts";
 
 interface Options {
   config?: string;
+  url?: string;
+  header?: string[];
   name?: string;
   prefix?: string;
   concurrency?: number;
   /** In seconds. */
   timeout?: number;
   env?: string[];
+  stateful?: boolean;
+  maxSessions?: number;
+  /** In seconds. */
+  idle?: number;
 }
 
 export async function host(session: Session, words: string[], options: Options): Promise<boolean> {
   const { signal } = session;
-  const { concurrency, timeout } = options;
+  const { concurrency, timeout, maxSessions, idle } = options;
+  const idleMs = idle && idle * 1000;
   const timeoutMs = timeout && Math.ceil(timeout * 1000);
   const servers = [];
   for (const spec of chooseServers(words, options)) {
@@ -31,7 +38,7 @@ export async function host(session: Session, words: string[], options: Options):
   });
   await Promise.all(
     servers.map(({ spec, context }) =>
-      startHost(context, spec, { concurrency, timeoutMs, signal }).then(
+      startHost(context, spec, { concurrency, timeoutMs, maxSessions, idleMs, signal }).then(
         (started) => hosts.push(started),
         (error: unknown) => signal.aborted || report(`toolbus: ${messageOf(error)}`),
       ),
@@ -40,16 +47,19 @@ export async function host(session: Session, words: string[], options: Options):
   const first = servers[0]?.context;
   if (!first || hosts.length === 0) return signal.aborted;
 
-  const url = await serveWorkerHealth(session, first, () => hosts.map((one) => one.unready()).find(Boolean));
+  // Restarting the whole host for one dead server would cut off the others.
+  const unready = (): string | undefined => (hosts.every((one) => one.unready()) ? hosts[0]?.unready() : undefined);
+  const url = await serveWorkerHealth(session, first, unready);
   first.telemetry.log.info({ nats: first.bus.address, url, servers: hosts.length }, "The host is ready.");
   await session.stopped;
   return true;
 }
 
-function chooseServers([command = "", ...args]: string[], { config, name, prefix, env = [] }: Options): ServerSpec[] {
+function chooseServers([command = "", ...args]: string[], options: Options): ServerSpec[] {
+  const { config, url, header = [], name, prefix, stateful, env = [] } = options;
   const { servers, notes } = config
     ? readConfig(config, process.env)
-    : { servers: [{ command, args, env: {} }], notes: [] };
+    : { servers: [url ? readAddress(url, header) : { command, args, env: {} }], notes: [] };
   for (const note of notes) report(note);
   if (name && servers.length > 1) {
     throw new UserError(
@@ -61,8 +71,22 @@ function chooseServers([command = "", ...args]: string[], { config, name, prefix
     ...spec,
     worker: name ?? spec.worker,
     prefix: spec.prefix ?? prefix,
-    env: { ...spec.env, ...given },
+    stateful: spec.stateful ?? stateful,
+    ...("env" in spec && { env: { ...spec.env, ...given } }),
   }));
+}
+
+function readAddress(url: string, lines: string[]): ServerSpec {
+  const headers = lines.map((line): [string, string] => {
+    const [, name, value] = /^([^:]*):(.*)$/s.exec(line) ?? [];
+    if (name === undefined || value === undefined) throw new UserError("--header must be 'NAME: VALUE'.");
+    return [name.trim(), value.trim()];
+  });
+  try {
+    return checkAddress({ url: url.trim(), headers: Object.fromEntries(headers) });
+  } catch (error) {
+    throw new UserError(`The server cannot be hosted: ${messageOf(error)}.`, { cause: error });
+  }
 }
 
 function readVariable(text: string): [string, string] {

@@ -1,23 +1,30 @@
 import { type Grant, type Keys, openKeys } from "@toolbus/access";
+import type { Bus } from "@toolbus/bus";
+import { overreachOf } from "../customer-keys.ts";
 import { joinStorage } from "../operator.ts";
 import { report, type Session } from "../session.ts";
 
-async function joinKeys(session: Session, usage: string): Promise<{ keys: Keys; where: string }> {
+async function joinKeys(session: Session, usage: string): Promise<{ keys: Keys; bus: Bus; where: string }> {
   const { bus, where } = await joinStorage(session, `mcp-bridge toolbus keys ${usage}`);
-  return { keys: await openKeys(bus), where };
+  return { keys: await openKeys(bus), bus, where };
 }
 
-function limitsOf({ tools, perMinute, customer }: Grant): string {
+function limitsOf({ tools, prompts, resources, perMinute, customer }: Grant): string {
   const rate = perMinute ? `${perMinute}/min` : "unlimited";
-  return `tools: ${tools?.join(",") ?? "all"}  rate: ${rate}  customer: ${customer ?? "any"}`;
+  const more = Object.entries({ prompts, resources }).map(([kind, list]) =>
+    list ? `  ${kind}: ${list.join(",")}` : "",
+  );
+  return `tools: ${tools?.join(",") ?? "all"}${more.join("")}  rate: ${rate}  customer: ${customer ?? "any"}`;
 }
 
 export async function createKey(session: Session, grant: Grant): Promise<void> {
-  const { keys, where } = await joinKeys(session, "create NAME");
+  const { keys, bus, where } = await joinKeys(session, "create NAME");
   const isFirst = !(await keys.read());
   process.stdout.write(`${await keys.create(grant)}\n`);
   report(`Created the key ${grant.name} in ${where}. It cannot be shown again.\n${limitsOf(grant)}`);
   if (isFirst) report("From now on the bridge and the orchestrator need a key: Authorization: Bearer KEY.");
+  const warning = grant.customer && overreachOf(grant, await bus.catalogue());
+  if (warning) report(`Warning: ${warning}`);
 }
 
 export async function listKeys(session: Session, { json }: { json?: boolean }): Promise<void> {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, parse, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { failRunningCall, type Manifest } from "@toolbus/bus";
+import { failRunningCall, serveModule, type ServiceContext, type WorkerModule } from "@toolbus/bus";
 import { manifests } from "@toolbus/examples";
 import { messageOf, UserError } from "@toolbus/runtime";
 import { CommanderError } from "commander";
@@ -15,7 +15,9 @@ export async function worker(
   { name, concurrency }: { name?: string; concurrency?: number },
 ): Promise<void> {
   const builtIn = manifests.find((manifest) => shortName(manifest) === which);
-  const context = await startWorker(session, builtIn ?? (await loadModule(which, name)), concurrency);
+  const context = builtIn
+    ? await startWorker(session, builtIn, concurrency)
+    : await startModule(session, await loadModule(which), { name: name ?? nameOf(which), concurrency });
   const url = await serveWorkerHealth(session, context, () => context.bus.unready());
   context.telemetry.log.info({ nats: context.bus.address, url }, "The worker is ready.");
   await session.stopped;
@@ -30,7 +32,7 @@ function nameOf(path: string): string {
   return safe.slice(0, 64);
 }
 
-async function loadModule(path: string, name = nameOf(path)): Promise<Manifest> {
+async function loadModule(path: string): Promise<WorkerModule> {
   if (!existsSync(path)) {
     if (/[./\\]/.test(path)) throw new UserError(`There is no file ${resolve(path)}.`);
     report(
@@ -41,21 +43,29 @@ async function loadModule(path: string, name = nameOf(path)): Promise<Manifest> 
   const module: { default?: unknown } = await import(pathToFileURL(resolve(path)).href).catch((error: unknown) => {
     throw new UserError(`${path} cannot be loaded: ${messageOf(error)}`, { cause: error });
   });
-  if (!Array.isArray(module.default) || module.default.length === 0) {
-    throw new UserError(`${path} must export an array of tools: export default [{ name, inputSchema, handler }].`);
+  const given: WorkerModule = Array.isArray(module.default) ? { tools: module.default } : Object(module.default);
+  if (![given.tools, given.resources, given.prompts, given.instructions, given.start].some((part) => part?.length)) {
+    throw new UserError(
+      `${path} must export an array of tools: export default [{ name, inputSchema, handler }]. For more, export default { tools, resources, prompts }.`,
+    );
   }
-  const tools = module.default;
-  return {
-    name,
-    async tools({ telemetry }) {
-      // One forgotten `await` in a user's handler should not end every other call.
-      process.on("unhandledRejection", (error) => telemetry.log.error({ err: error }, "A promise was rejected."));
-      process.on("uncaughtException", (error) => {
-        if (failRunningCall(error)) return;
-        telemetry.log.fatal({ err: error }, "The module threw outside any call.");
-        process.exit(1);
-      });
-      return tools;
-    },
-  };
+  return given;
+}
+
+async function startModule(
+  session: Session,
+  module: WorkerModule,
+  options: { name: string; concurrency?: number },
+): Promise<ServiceContext> {
+  const context = await session.connect(options.name);
+  const { log } = context.telemetry;
+  // One forgotten `await` in a user's handler should not end every other call.
+  process.on("unhandledRejection", (error) => log.error({ err: error }, "A promise was rejected."));
+  process.on("uncaughtException", (error) => {
+    if (failRunningCall(error)) return;
+    log.fatal({ err: error }, "The module threw outside any call.");
+    process.exit(1);
+  });
+  await serveModule(context.bus, module, options);
+  return context;
 }

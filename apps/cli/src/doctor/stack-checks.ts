@@ -1,7 +1,9 @@
+import { openKeys } from "@toolbus/access";
 import type { Bus } from "@toolbus/bus";
 import { agentDefaults, manifests } from "@toolbus/examples";
 import { askOrchestrator, checkModel, type ModelReport } from "@toolbus/orchestrator";
 import { codeOf, sendsProtobuf, type Settings, tracesUrl } from "@toolbus/runtime";
+import { overreachOf } from "../customer-keys.ts";
 import { findStack } from "../running-stack.ts";
 import type { Session } from "../session.ts";
 import { shortName, startBuiltIns } from "../workers.ts";
@@ -11,7 +13,7 @@ const TRACES_TIMEOUT_MS = 5000;
 /** For the built-in tools, a forecast and a list of sights, with room for the answer and a follow-up. */
 const MIN_WINDOW_TOKENS = 16_384;
 
-/** NATS, the workers, the model and the trace endpoint. */
+/** NATS, the workers, the keys, the model and the trace endpoint. */
 export function checkStack(session: Session): Promise<Finding>[] {
   const { settings } = session;
   const connecting = session.connect("cli");
@@ -24,6 +26,12 @@ export function checkStack(session: Session): Promise<Finding>[] {
     examine("Workers", () =>
       connecting.then(
         ({ bus }) => checkWorkers(bus, settings),
+        () => ({ note: "Not checked, since NATS cannot be reached." }),
+      ),
+    ),
+    examine("Keys", () =>
+      connecting.then(
+        ({ bus }) => checkKeys(bus),
         () => ({ note: "Not checked, since NATS cannot be reached." }),
       ),
     ),
@@ -50,6 +58,14 @@ async function checkWorkers(bus: Bus, settings: Settings): Promise<string | { no
       ? `The stack at ${stack.url} uses another NATS. List its workers with \`docker compose exec mcp-bridge toolbus tools\`.`
       : "None is running. `ask` and `call` start their own, and `toolbus up` keeps them running.",
   };
+}
+
+async function checkKeys(bus: Bus): Promise<string | { note: string }> {
+  const ring = await (await openKeys(bus)).read();
+  if (!ring) return "None was ever created, so none is needed";
+  const catalogue = await bus.catalogue();
+  const warnings = ring.keys.flatMap((key) => overreachOf(key, catalogue) ?? []);
+  return warnings.length > 0 ? { note: warnings.join("\n") } : `${ring.keys.length} in use`;
 }
 
 /** The model that a question would reach: a running orchestrator's, or else the one that `ask` would start with. */

@@ -1,21 +1,21 @@
-// Runs the official MCP conformance suite through a real bridge and worker. Fails on any scenario that neither passes
-// nor is listed in the manual as not applicable.
+// Runs the official MCP conformance suite through a real bridge and worker: every scenario that each revision requires.
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createMachine, installNats, type Machine } from "@toolbus/testkit";
+import { parse } from "yaml";
 import { z } from "zod";
 
 const OLDEST_NODE = 24;
 const SUITE_TIMEOUT_MS = 300_000;
 const SUITE = fileURLToPath(import.meta.resolve("@modelcontextprotocol/conformance/dist/index.js"));
-const TOOLS = fileURLToPath(new URL("tools.mjs", import.meta.url));
-const MANUAL = new URL("../../../../docs/mcp-clients.md", import.meta.url);
+const WORKER = fileURLToPath(new URL("worker.mjs", import.meta.url));
+const REVISIONS = ["2025-11-25", "2026-07-28"];
 
 const checksSchema = z.array(z.object({ id: z.string(), status: z.string(), errorMessage: z.string().optional() }));
 
-/** What the suite prints. Its exit code says nothing, since the scenarios that do not apply fail. */
+/** What the suite prints. Its exit code is not enough, since it lets a warning pass. */
 function runSuite(...args: string[]): Promise<string> {
   return new Promise((resolve, reject) => {
     execFile(process.execPath, [SUITE, ...args], { timeout: SUITE_TIMEOUT_MS }, (error, stdout) =>
@@ -24,9 +24,9 @@ function runSuite(...args: string[]): Promise<string> {
   });
 }
 
-function readNotApplicable(): string[] {
-  const table = /^### Not applicable\n[^#]*/m.exec(readFileSync(MANUAL, "utf8"))?.[0].match(/^\|.*/gm) ?? [];
-  return table.join("\n").match(/(?<=`)[a-z\d-]+(?=`)/g) ?? [];
+function requiredBy(revision: string): string[] {
+  const file = join(SUITE, "../../requirements", `${revision}.yaml`);
+  return z.object({ server: z.array(z.string()).min(1) }).parse(parse(readFileSync(file, "utf8"))).server;
 }
 
 /** Why a scenario did not pass, or nothing. A warning counts against it, and so does having checked nothing. */
@@ -40,25 +40,21 @@ function faultOf(results: string, scenario: string): string | undefined {
 }
 
 async function conforms(machine: Machine): Promise<boolean> {
-  const scenarios: string[] = (await runSuite("list", "--server")).match(/(?<=^ +- )\S+/gm) ?? [];
-  const excused = readNotApplicable();
-  const unknown = excused.filter((name) => !scenarios.includes(name));
-  if (unknown.length > 0) throw new Error(`The manual lists scenarios that the suite lacks: ${unknown.join(", ")}.`);
-
-  await machine.serve(["worker", TOOLS]);
+  await machine.serve(["worker", WORKER]);
   const { url } = await machine.serve(["bridge"]);
-  const results = join(machine.folder, "results");
-  await runSuite("server", "--url", url, "--suite", "all", "--output-dir", results);
-
-  const applicable = scenarios.filter((name) => !excused.includes(name));
-  let passed = 0;
-  for (const scenario of applicable) {
-    const fault = faultOf(results, scenario);
-    process.stdout.write(fault ? `FAIL ${scenario}: ${fault}\n` : `pass ${scenario}\n`);
-    if (!fault) passed++;
+  const faults: (string | undefined)[] = [];
+  for (const revision of REVISIONS) {
+    const results = join(machine.folder, revision);
+    await runSuite("server", "--url", url, "--requirements", revision, "--output-dir", results);
+    for (const scenario of requiredBy(revision)) {
+      const fault = faultOf(results, scenario);
+      process.stdout.write(fault ? `FAIL ${revision} ${scenario}: ${fault}\n` : `pass ${revision} ${scenario}\n`);
+      faults.push(fault);
+    }
   }
-  process.stdout.write(`${passed} of ${applicable.length} scenarios passed. ${excused.length} more do not apply.\n`);
-  return passed > 0 && passed === applicable.length;
+  const passed = faults.filter((fault) => !fault).length;
+  process.stdout.write(`${passed} of ${faults.length} scenarios pass\n`);
+  return passed === faults.length;
 }
 
 if (Number.parseInt(process.versions.node, 10) < OLDEST_NODE) {

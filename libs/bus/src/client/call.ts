@@ -5,12 +5,13 @@ import { CANCELLED } from "../failures.ts";
 import { meterOf } from "../metrics.ts";
 import { MAX_DEPTH } from "../protocol.ts";
 import { failure, type ToolResult } from "../result.ts";
+import { mayCall } from "../reach.ts";
 import type { Payloads } from "../store/payloads.ts";
-import type { Caller } from "../tool.ts";
 import { type Backlog, createBacklog } from "./backlog.ts";
 import type { Listing, RoutingTable } from "./catalogue.ts";
 import { type CallOptions, dispatch } from "./dispatch.ts";
 import { openInbox } from "./inbox.ts";
+import { startRounds } from "./rounds.ts";
 
 export type { CallOptions };
 
@@ -29,15 +30,20 @@ export interface StartedCall {
 
 type Arguments = Record<string, unknown>;
 export type Call = (tool: string, args?: Arguments, options?: CallOptions) => Promise<ToolResult>;
+export type CallListed = (
+  routing: RoutingTable,
+  listing: Listing,
+  args: Arguments,
+  options: CallOptions,
+) => Promise<ToolResult>;
 type Start = (tool: string, args?: Arguments, options?: CallOptions) => StartedCall;
 
-/** The operator, who is no `Caller`, may call everything. */
-export function mayCall(caller: Caller | undefined, tool: string): boolean {
-  return caller?.tools?.includes(tool) ?? true;
-}
-
-function refusalOf({ definition, conflict }: Listing, { caller, depth = 0 }: CallOptions): ToolResult | undefined {
-  if (!mayCall(caller, definition.name)) return failure("forbidden", `This key may not call ${definition.name}.`);
+function refusalOf(
+  { definition, conflict, features }: Listing,
+  { caller, depth = 0 }: CallOptions,
+): ToolResult | undefined {
+  if (!features && !mayCall(caller, definition.name))
+    return failure("forbidden", `This key may not call ${definition.name}.`);
   if (conflict) return failure("conflict", conflict);
   return depth > MAX_DEPTH ? failure("too_deep", `Tools may call tools ${MAX_DEPTH} deep at most.`) : undefined;
 }
@@ -46,7 +52,7 @@ export function createCaller(
   connection: Connection,
   payloads: Payloads,
   openRouting: () => Promise<RoutingTable>,
-): { start: Start; call: Call } {
+): { start: Start; call: Call; callListed: CallListed } {
   const inbox = openInbox(connection);
   const meter = meterOf(connection.telemetry, "client");
   const backlogs = new Map<string, Backlog>();
@@ -58,6 +64,11 @@ export function createCaller(
   let opened: RoutingTable | undefined;
 
   function startListed(routing: RoutingTable, listing: Listing, args: Arguments, options: CallOptions): StartedCall {
+    if (!options.capabilities && options.requestState === undefined) return startRound(routing, listing, args, options);
+    return startRounds(connection, listing, options, (round) => startRound(routing, listing, args, round));
+  }
+
+  function startRound(routing: RoutingTable, listing: Listing, args: Arguments, options: CallOptions): StartedCall {
     const counters = meter(listing.definition.name);
     const context = {
       connection,
@@ -104,16 +115,20 @@ export function createCaller(
     return startListed(opened, listing, args, options);
   };
 
-  const call: Call = async (tool, args, options) => {
-    const signal = options?.signal;
-    if (signal?.aborted) return CANCELLED;
-    const started = start(tool, args, options);
-    const cancel = (): void => started.cancel();
-    signal?.addEventListener("abort", cancel);
-    return started.result.finally(() => signal?.removeEventListener("abort", cancel));
+  return {
+    start,
+    call: (tool, args, options) => until(options?.signal, () => start(tool, args, options)),
+    callListed: (routing, listing, args, options) =>
+      until(options.signal, () => startListed(routing, listing, args, options)),
   };
+}
 
-  return { start, call };
+async function until(signal: AbortSignal | undefined, start: () => StartedCall): Promise<ToolResult> {
+  if (signal?.aborted) return CANCELLED;
+  const started = start();
+  const cancel = (): void => started.cancel();
+  signal?.addEventListener("abort", cancel);
+  return started.result.finally(() => signal?.removeEventListener("abort", cancel));
 }
 
 function traceHeaders(): MsgHdrs | undefined {

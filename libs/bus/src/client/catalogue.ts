@@ -1,5 +1,5 @@
 import type { Connection } from "../connection.ts";
-import { type Definition, isRepeatable, MAIN_LANE, SAMPLE_LANE } from "../protocol.ts";
+import { type Definition, type FeatureList, isRepeatable, MAIN_LANE, SAMPLE_LANE } from "../protocol.ts";
 import { followReplicas, type Offer, type Replica } from "./replicas.ts";
 
 /** How many tools are remembered after their last worker has gone. */
@@ -14,15 +14,22 @@ export interface Listing extends Offer {
   conflict?: string;
 }
 
+/** A worker's endpoint for prompts and resources. */
+export type FeatureListing = Listing & { features: FeatureList };
+
+export type ListName = "tools" | "prompts" | "resources";
+
 export interface Catalogue {
   /** The tools that have a live replica, by name. */
   list(): Listing[];
+  /** The live workers that have instructions, prompts or resources, by name. */
+  features(): FeatureListing[];
   /** Also finds a tool whose workers have gone, so that it reads as unavailable rather than unknown. */
   find(name: string): Listing | Promise<Listing | undefined>;
   /** Asks the workers now, instead of waiting for their announcements. */
   refresh(): Promise<void>;
   /** Returns a function that stops the notices. */
-  onChange(listener: () => void): () => void;
+  onChange(listener: (list: ListName) => void): () => void;
 }
 
 /** The catalogue as calls need it. */
@@ -31,18 +38,30 @@ export interface RoutingTable extends Catalogue {
   membersOf(listing: Listing): Replica[];
   /** A listing as it is now. */
   latest(listing: Listing): Listing;
+  /** Is called whenever a replica comes, goes or changes. */
+  onReplicas(listener: () => void): void;
 }
 
 export async function openCatalogue(connection: Connection, lane: string): Promise<RoutingTable> {
   const lanes = [lane, MAIN_LANE, SAMPLE_LANE];
   const listings = new Map<string, Listing>();
-  const listeners = new Set<() => void>();
+  const listeners = new Set<(list: ListName) => void>();
+  const replicaListeners: (() => void)[] = [];
   let live: Listing[] = [];
+  let features: FeatureListing[] = [];
+
+  const contents = (): [ListName, string][] => [
+    ["tools", JSON.stringify(live.map(({ definition }) => definition))],
+    ["prompts", JSON.stringify(features.flatMap((one) => one.features.prompts ?? []))],
+    ["resources", JSON.stringify(features.flatMap((one) => one.features.resources ?? []))],
+  ];
+  let known = contents();
 
   function rebuild(): void {
     const claims = new Map<string, { replica: Replica; offer: Offer }[]>();
-    for (const replica of replicas.all().filter((one) => lanes.includes(one.lane))) {
-      for (const offer of replica.offers) {
+    const reachable = replicas.all().filter((one) => lanes.includes(one.lane));
+    for (const replica of reachable) {
+      for (const offer of replica.offers.filter((one) => !one.features)) {
         const { name } = offer.definition;
         claims.set(name, [...(claims.get(name) ?? []), { replica, offer }]);
       }
@@ -66,13 +85,16 @@ export async function openCatalogue(connection: Connection, lane: string): Promi
       listings.set(name, { ...newest.offer, definition, service, lane: found, replicas: ids, conflict });
     }
 
-    const previous = JSON.stringify(live.map(({ definition }) => definition));
     live = [...listings.values()]
       .filter((listing) => listing.replicas.length > 0)
       .sort((a, b) => a.definition.name.localeCompare(b.definition.name, "en"));
-    if (previous !== JSON.stringify(live.map(({ definition }) => definition))) {
-      for (const listener of listeners) listener();
+    features = listFeatures(reachable, lanes);
+    const before = known;
+    known = contents();
+    for (const [at, [list, content]] of known.entries()) {
+      if (content !== before[at]?.[1]) for (const listener of listeners) listener(list);
     }
+    for (const listener of replicaListeners) listener();
   }
 
   const replicas = followReplicas(connection, rebuild);
@@ -80,6 +102,8 @@ export async function openCatalogue(connection: Connection, lane: string): Promi
 
   return {
     list: () => live,
+    features: () => features,
+    onReplicas: (listener) => void replicaListeners.push(listener),
     find: (name) => listings.get(name) ?? replicas.discover().then(() => listings.get(name)),
     membersOf: (listing) =>
       replicas.all().filter((one) => one.service === listing.service && one.lane === listing.lane),
@@ -90,6 +114,20 @@ export async function openCatalogue(connection: Connection, lane: string): Promi
       return () => listeners.delete(listener);
     },
   };
+}
+
+/** For each worker, what its newest replica in its first lane announces. */
+function listFeatures(replicas: Replica[], lanes: string[]): FeatureListing[] {
+  const listings = new Map<string, FeatureListing>();
+  for (const { id, service, lane, offers } of replicas.toSorted(
+    (a, b) => lanes.indexOf(b.lane) - lanes.indexOf(a.lane),
+  )) {
+    for (const { features, ...offer } of offers) {
+      const fellows = listings.get(service)?.lane === lane ? (listings.get(service)?.replicas ?? []) : [];
+      if (features) listings.set(service, { ...offer, features, service, lane, replicas: [...fellows, id] });
+    }
+  }
+  return [...listings.values()].sort((a, b) => a.service.localeCompare(b.service, "en"));
 }
 
 /** While versions differ, any of them may take a call, so it is read-only or idempotent only if all of them say so. */

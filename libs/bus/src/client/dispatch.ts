@@ -6,6 +6,8 @@ import {
   noRoomForResult,
   outcomeUnknown,
   overloaded,
+  sessionAway,
+  sessionsFull,
   timedOut,
   tooLarge,
   unavailable,
@@ -13,6 +15,7 @@ import {
 import type { Counters } from "../metrics.ts";
 import {
   CANCEL_SUBJECT,
+  FEATURES_ENDPOINT,
   isRepeatable,
   type LogMessage,
   type Progress,
@@ -21,9 +24,10 @@ import {
   replySchema,
 } from "../protocol.ts";
 import { failure, resultSchema, type ToolResult } from "../result.ts";
+import type { InputRequest } from "../questions.ts";
 import type { Payloads } from "../store/payloads.ts";
-import type { Caller } from "../tool.ts";
-import type { Backlog, QueuedCall } from "./backlog.ts";
+import type { Caller, ClientCapabilities } from "../tool.ts";
+import { type Backlog, createBacklog, type QueuedCall } from "./backlog.ts";
 import type { Listing, RoutingTable } from "./catalogue.ts";
 import type { Attempt, Inbox } from "./inbox.ts";
 import type { Replica } from "./replicas.ts";
@@ -45,6 +49,18 @@ export interface CallOptions {
   depth?: number;
   /** Is charged with the result, and a large one waits for room in it. */
   memory?: Reservation;
+  /** Calls with the same one reach the same child of a stateful server. The default is the caller. */
+  session?: string;
+  /** For a hosted server: the request's `_meta`. */
+  meta?: Record<string, unknown>;
+  /** Lets the tool ask questions. Without `ask`, they are the result, and the next call brings the two fields below. */
+  capabilities?: ClientCapabilities;
+  inputResponses?: Record<string, unknown>;
+  requestState?: string;
+  /** Answers one question, with MCP's result for it. */
+  ask?(this: void, question: InputRequest, signal: AbortSignal): Promise<unknown>;
+  /** The replica to try first. */
+  replica?: string;
   onProgress?(progress: Progress): void;
   onLog?(message: LogMessage): void;
   /** Told which replica answered. */
@@ -74,9 +90,12 @@ export function dispatch(
   const { connection, inbox, payloads, routing, listing, backlogOf, counters, span, headers } = context;
   const { definition: tool, service } = listing;
   let json = JSON.stringify(args);
-  const fits = connection.fits(json);
+  const extra = options.meta || options.inputResponses || options.requestState;
+  const carried = extra ? JSON.stringify([options.meta, options.inputResponses, options.requestState]) : "";
+  const fits = connection.fits(json + carried);
   // A large call waits for memory, and must not hold up those that need little.
-  const backlog = backlogOf(fits ? service : `${service} large`);
+  const line = fits ? service : `${service} large`;
+  let backlog = backlogOf(line);
   /** What the tool allowed when the call was last sent. */
   let repeatable = isRepeatable(tool);
   const timeoutMs = Math.max(0, Math.min(listing.timeoutMs, (options.deadline ?? Infinity) - Date.now()));
@@ -86,6 +105,8 @@ export function dispatch(
   const attempts = new Set<Attempt>();
   /** The replicas that were full or gone since the call last waited. */
   const refusing = new Set<string | undefined>();
+  let preferred = options.replica;
+  let refusal = overloaded;
   let gone: Replica[] | undefined;
   let stored: string | undefined;
   let bytes: number | undefined;
@@ -140,16 +161,16 @@ export function dispatch(
   }
 
   /** A replica that can be reached alone and has not turned this call away, the preferred one if it is such. */
-  function pick(preferred?: string): Replica | undefined {
+  function pick(wanted?: string): Replica | undefined {
     const able = routing
       .membersOf(listing)
       .filter((one) => one.direct && !refusing.has(one.id) && !inbox.isSilent(one))
       .filter(({ offers }) => offers.some(({ subject }) => subject === listing.subject));
-    return able.find(({ id }) => id === preferred) ?? able[Math.floor(Math.random() * able.length)];
+    return able.find(({ id }) => id === wanted) ?? able[Math.floor(Math.random() * able.length)];
   }
 
   /** The queue group chooses, unless that could be a replica that is known to be silent. */
-  function send(target = inbox.anySilent ? pick() : undefined): void {
+  function send(target = inbox.anySilent || preferred ? pick(preferred) : undefined): void {
     if (done) return;
     if (!connection.connected) return awaitWorker("NATS cannot be reached", WORKER_WAIT_MS.restart);
     stopWaiting();
@@ -166,7 +187,7 @@ export function dispatch(
     };
     attempts.add(attempt);
     inbox.add(attempt);
-    const { caller, depth } = options;
+    const { caller, depth, session, meta, capabilities, inputResponses, requestState } = options;
     const envelope = JSON.stringify({
       timeoutMs: Math.max(0, deadline - Date.now()),
       caller,
@@ -174,12 +195,21 @@ export function dispatch(
       stored,
       bytes,
       repeatable,
+      session,
+      meta,
+      capabilities,
+      inputResponses,
+      requestState,
     });
     const body = stored ? envelope : `{"arguments":${json},${envelope.slice(1)}`;
-    connection.publishSoon(target ? `${target.direct}.call.${tool.name}` : listing.subject, body, {
-      reply: attempt.reply,
-      headers,
-    });
+    connection.publishSoon(
+      target ? `${target.direct}.call.${listing.features ? FEATURES_ENDPOINT : tool.name}` : listing.subject,
+      body,
+      {
+        reply: attempt.reply,
+        headers,
+      },
+    );
   }
 
   function resend(reason: string, target?: Replica): void {
@@ -222,21 +252,27 @@ export function dispatch(
       since: performance.now(),
       proceed(replica) {
         refusing.clear();
-        send(replica === undefined ? undefined : pick(replica));
+        send(replica === undefined ? undefined : pick(preferred ?? replica));
       },
       refuse: () =>
-        finish(
-          losses > 0 ? unavailable(tool, "its worker was lost, and the others are full") : overloaded(tool, service),
-        ),
+        finish(losses > 0 ? unavailable(tool, "its worker was lost, and the others are full") : refusal(tool, service)),
     };
     backlog.join(queued);
   }
 
-  function passOn(attempt: Attempt, from: string | undefined): void {
+  /** A call that is turned away for its session must not hold up those of other sessions. */
+  function waitAlone(owner: string | undefined): void {
+    if (refusal === overloaded) backlog = createBacklog();
+    [preferred, refusal] = [owner, owner ? sessionAway : sessionsFull];
+  }
+
+  function passOn(attempt: Attempt, from: string | undefined, isFull = false): void {
     drop(attempt);
     refusing.add(from);
-    const other = pick();
-    if (other) send(other);
+    const other = pick(preferred);
+    // A replica that holds the call's session, or its question, is waited for.
+    const isKept = from !== undefined && from === preferred && isFull;
+    if (other && !isKept) send(other);
     else if (attempts.size === 0) awaitRoom();
   }
 
@@ -247,7 +283,10 @@ export function dispatch(
       return awaitWorker(`no ${service} is running`, losses > 0 ? WORKER_WAIT_MS.restart : WORKER_WAIT_MS.fresh);
     }
     const reply = readMessage(message, replySchema) ?? { result: unreadable("it does not follow the protocol") };
-    if (reply.busy) return passOn(attempt, reply.replica);
+    if (reply.busy) {
+      if (reply.session) waitAlone(reply.session.owner);
+      return passOn(attempt, reply.replica, true);
+    }
     if (reply.log) options.onLog?.(reply.log);
     // MCP asks that progress only rises, and a second attempt starts from nothing.
     if (reply.progress && reply.progress.progress > progressed) {
@@ -266,7 +305,7 @@ export function dispatch(
     drop(attempt);
     abandonAttempts();
     if (replica) options.onReplica?.(replica);
-    backlog.advance(replica);
+    backlogOf(line).advance(replica);
     if (result) return finish(result);
     void payloads
       .get(name, admitResult)
@@ -298,8 +337,8 @@ export function dispatch(
   const begin = (): void => (backlog.length > 0 ? awaitRoom() : send());
 
   async function beginThroughStore(): Promise<void> {
-    const refusal = tooLarge(json, `The arguments of ${tool.name}`);
-    if (refusal) return finish(refusal);
+    const excess = tooLarge(json, `The arguments of ${tool.name}`);
+    if (excess) return finish(excess);
     const body = Buffer.from(json);
     [json, bytes] = ["", body.length];
     stored = await payloads.put(body);
@@ -308,6 +347,8 @@ export function dispatch(
   }
 
   if (fits) begin();
+  else if (!connection.fits(carried))
+    finish(failure("too_large", "The answers and _meta do not fit in a NATS message."));
   else beginThroughStore().catch((error: unknown) => finish(unavailable(tool, messageOf(error))));
   return () => finish(CANCELLED);
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "@toolbus/runtime";
+import { messageOf, parseJson } from "@toolbus/runtime";
 import { createInbox, type Msg } from "nats";
 import { type Connection, isNoResponders } from "../connection.ts";
 import {
@@ -7,6 +7,9 @@ import {
   DEFAULT_TIMEOUT_MS,
   type Definition,
   definitionSchema,
+  type FeatureList,
+  FEATURES_DEFINITION,
+  featuresSchema,
   type Info,
   infoSchema,
   MAIN_LANE,
@@ -23,6 +26,10 @@ export interface Offer {
   definition: Definition;
   subject: string;
   timeoutMs: number;
+  /** Its server is not told who calls, so it cannot keep to a customer. */
+  hosted?: boolean;
+  /** Set on the one endpoint that is no tool. */
+  features?: FeatureList;
 }
 
 /** One running copy of a worker. */
@@ -63,9 +70,12 @@ export function followReplicas(connection: Connection, onChange: () => void): Re
   function readOffers({ name, endpoints = [] }: Info): Offer[] {
     return endpoints.flatMap(({ subject, metadata }) => {
       try {
-        const definition = definitionSchema.parse(JSON.parse(metadata?.[META.tool] ?? ""));
+        const { [META.tool]: tool = "", [META.features]: listed, [META.hosted]: hosted } = metadata ?? {};
+        const features = listed === undefined ? undefined : featuresSchema.parse(parseJson(listed));
+        const definition = features ? FEATURES_DEFINITION : definitionSchema.parse(parseJson(tool));
         const asked = Number(metadata?.[META.timeoutMs]);
-        return [{ definition, subject, timeoutMs: asked > 0 ? Math.min(asked, MAX_TIMEOUT_MS) : DEFAULT_TIMEOUT_MS }];
+        const timeoutMs = asked > 0 ? Math.min(asked, MAX_TIMEOUT_MS) : DEFAULT_TIMEOUT_MS;
+        return [{ definition, subject, timeoutMs, features, hosted: hosted === "1" }];
       } catch (error) {
         telemetry.log.warn({ subject, reason: messageOf(error) }, `Ignoring a malformed tool of ${name}.`);
         return [];

@@ -43,15 +43,19 @@ export function createDiscovery(connection: Connection, name: string, id: string
   });
   const describe = (details: (route: Route) => object, served = routes): object[] =>
     served.map((route) => ({
-      name: route.endpoint.definition.name,
+      name: route.endpoint.definition.name.replace(".", "-"),
       subject: route.subject,
       queue_group: QUEUE_GROUP,
       ...details(route),
     }));
   const endpoints = (served = routes): object[] =>
     describe(
-      ({ endpoint }) => ({
-        metadata: { [META.tool]: JSON.stringify(endpoint.definition), [META.timeoutMs]: String(endpoint.timeoutMs) },
+      ({ endpoint: { definition, features, timeoutMs, hosted } }) => ({
+        metadata: {
+          [features ? META.features : META.tool]: JSON.stringify(features ?? definition),
+          [META.timeoutMs]: String(timeoutMs),
+          ...(hosted && { [META.hosted]: "1" }),
+        },
       }),
       served,
     );

@@ -1,18 +1,45 @@
 import { activeSpan, messageOf, type Telemetry, UserError } from "@toolbus/runtime";
 import { z } from "zod";
 import { CANCELLED } from "../failures.ts";
-import { DEFAULT_TIMEOUT_MS, type Definition, definitionSchema, MAX_TIMEOUT_MS, TOOL_NAME } from "../protocol.ts";
+import {
+  DEFAULT_TIMEOUT_MS,
+  type Definition,
+  definitionSchema,
+  type FeatureList,
+  MAX_TIMEOUT_MS,
+  type Reply,
+  type Request,
+  TOOL_NAME,
+} from "../protocol.ts";
 import { failure, resultSchema, ToolError, type ToolResult } from "../result.ts";
 import type { Tool, ToolContext } from "../tool.ts";
 import { checkWithoutBlanks } from "./blanks.ts";
+import { rounded, unrounded, withoutBigInts } from "./long-integers.ts";
 import { type CompiledSchema, compileSchema } from "./schema.ts";
+
+/** One call, as its endpoint sees it. */
+export interface Invocation {
+  context: ToolContext;
+  request: Request;
+  notify(this: void, notice: Pick<Reply, "log" | "progress">): void;
+  isStopped(this: void): boolean;
+}
+
+/** A tool of another server, which judges its own arguments and results. */
+export interface RelayedTool {
+  definition: Definition;
+  timeoutMs?: number;
+  relay(args: Record<string, unknown>, invocation: Invocation): Promise<ToolResult>;
+}
 
 /** A tool whose definition has been checked, ready to be served. */
 export interface Endpoint {
   definition: Definition;
   timeoutMs: number;
+  hosted?: boolean;
+  features?: FeatureList;
   /** Checks the arguments, runs the handler and checks what it returns. Never rejects. */
-  invoke(args: Record<string, unknown>, context: ToolContext, isStopped: () => boolean): Promise<ToolResult>;
+  invoke(args: Record<string, unknown>, invocation: Invocation): Promise<ToolResult>;
 }
 
 const timeoutError = `must be a number of milliseconds, at most ${MAX_TIMEOUT_MS}`;
@@ -30,13 +57,13 @@ const toolSchema = z.object(
 );
 
 /** Throws a `UserError` that names the tool and what is wrong with it. */
-export function compileTools(tools: readonly Tool[], telemetry: Telemetry): Endpoint[] {
+export function compileTools(tools: readonly (Tool | RelayedTool)[], telemetry: Telemetry): Endpoint[] {
   const names = new Set<string>();
   return tools.map((tool, index) => {
     try {
-      const endpoint = compileTool(tool, telemetry);
-      if (names.has(tool.name)) throw new Error("its name is used twice");
-      names.add(tool.name);
+      const endpoint = isRelayed(tool) ? compileRelay(tool, telemetry) : compileTool(tool, telemetry);
+      if (names.has(endpoint.definition.name)) throw new Error("its name is used twice");
+      names.add(endpoint.definition.name);
       return endpoint;
     } catch (error) {
       const label = z.object({ name: z.string() }).safeParse(tool).data?.name ?? `number ${index + 1}`;
@@ -47,6 +74,34 @@ export function compileTools(tools: readonly Tool[], telemetry: Telemetry): Endp
 
 export const toolFailed = (name: string, error: unknown): ToolResult =>
   failure("tool_failed", `${name} failed: ${messageOf(error)}`);
+
+/** What a handler threw, as its call's result. */
+export function resultOfThrow(
+  name: string,
+  error: unknown,
+  { isStopped }: Invocation,
+  telemetry: Telemetry,
+): ToolResult {
+  if (!isStopped()) telemetry.recordException(activeSpan(), error);
+  if (error instanceof ToolError) return failure(error.code, error.message, error.details);
+  if (!isStopped()) telemetry.log.error({ err: error, tool: name }, "A tool threw.");
+  return toolFailed(name, error);
+}
+
+const isRelayed = (tool: Tool | RelayedTool): tool is RelayedTool => "relay" in Object(tool) && !("handler" in tool);
+
+function compileRelay(tool: RelayedTool, telemetry: Telemetry): Endpoint {
+  const { definition, timeoutMs = DEFAULT_TIMEOUT_MS } = tool;
+  return {
+    definition: definitionSchema.parse(definition),
+    timeoutMs,
+    hosted: true,
+    invoke: (args, invocation) =>
+      tool
+        .relay(args, invocation)
+        .catch((error: unknown) => resultOfThrow(definition.name, error, invocation, telemetry)),
+  };
+}
 
 function compileTool(tool: Tool, telemetry: Telemetry): Endpoint {
   const { name, timeoutMs = DEFAULT_TIMEOUT_MS } = toolSchema.parse(tool);
@@ -67,21 +122,20 @@ function compileTool(tool: Tool, telemetry: Telemetry): Endpoint {
   return {
     definition: definitionSchema.parse(definition),
     timeoutMs,
-    async invoke(args, context, isStopped) {
+    async invoke(args, invocation) {
       try {
+        const plain = rounded(args);
         // A JSON Schema's check writes its defaults into the value.
-        const checked = await checkWithoutBlanks(input, tool.rawArguments ? structuredClone(args) : args);
+        const checked = await checkWithoutBlanks(input, tool.rawArguments ? structuredClone(plain) : plain);
         if (checked.problems !== undefined) {
           return failure("invalid_arguments", `Wrong arguments for ${name}: ${checked.problems}.`);
         }
         // A worker that thaws reads a call and its cancellation together.
-        if (isStopped()) return CANCELLED;
-        return await toResult(name, await tool.handler(tool.rawArguments ? args : checked.value, context), output);
+        if (invocation.isStopped()) return CANCELLED;
+        const given = tool.rawArguments ? args : plain === args ? checked.value : unrounded(checked.value, args);
+        return await toResult(name, await tool.handler(given, invocation.context), output);
       } catch (error) {
-        if (!isStopped()) telemetry.recordException(activeSpan(), error);
-        if (error instanceof ToolError) return failure(error.code, error.message, error.details);
-        if (!isStopped()) telemetry.log.error({ err: error, tool: name }, "A tool threw.");
-        return toolFailed(name, error);
+        return resultOfThrow(name, error, invocation, telemetry);
       }
     },
   };
@@ -99,18 +153,20 @@ async function toResult(name: string, returned: unknown, output: CompiledSchema 
     const { structuredContent: _dropped, ...rest } = result;
     return { ...rest, _meta: { ...failure("tool_error", "")._meta, ...rest._meta } };
   }
-  const problems = output && (await output.check(result.structuredContent)).problems;
+  const problems = output && (await output.check(rounded(result.structuredContent))).problems;
   if (problems) throw new ToolError("invalid_result", `${name} broke its output schema: ${problems}.`);
   return result;
 }
 
 function parse(name: string, returned: unknown): ToolResult {
-  const { data } = returnedSchema.safeParse(returned);
+  const { data } = returnedSchema.safeParse(withoutBigInts(returned));
   if (!data) {
     throw new ToolError(
       "invalid_result",
       `${name} must return a string, or a result with content or structuredContent.`,
     );
   }
-  return { ...data, content: data.content ?? [{ type: "text", text: JSON.stringify(data.structuredContent) }] };
+  // Questions come only from the context.
+  const { resultType: _type, ...result } = data;
+  return { ...result, content: data.content ?? [{ type: "text", text: JSON.stringify(data.structuredContent) }] };
 }

@@ -7,7 +7,9 @@ import { overloaded, timedOut, tooLarge } from "../failures.ts";
 import { argumentsSchema, type Reply, type Request } from "../protocol.ts";
 import { errorOf, failure, type ToolResult } from "../result.ts";
 import type { Payloads } from "../store/payloads.ts";
+import type { Storage } from "../store/storage.ts";
 import type { ToolContext } from "../tool.ts";
+import { type Asker, createAsker } from "./asker.ts";
 import type { Route } from "./discovery.ts";
 import { toolFailed } from "./endpoint.ts";
 
@@ -35,6 +37,7 @@ export interface WorkerContext {
   payloads: Payloads;
   call: Call;
   budget: MemoryBudget;
+  storage: Storage;
 }
 
 /** One call, as a worker runs it. */
@@ -91,6 +94,14 @@ export function startJob(
     if (reply && connection.fits(body)) connection.publish(reply, body);
   }
 
+  // Few calls ask anything.
+  let asker: Asker | undefined;
+  const asking = (): Asker =>
+    (asker ??= createAsker(request, (questions) => {
+      stop(questions);
+      end();
+    }));
+
   const context: ToolContext = {
     get signal() {
       controller ??= new AbortController();
@@ -106,14 +117,19 @@ export function startJob(
         signal: context.signal,
         deadline,
         caller: request.caller,
+        session: request.session,
         depth: (request.depth ?? 0) + 1,
       }).catch((error: unknown) =>
         error instanceof UnknownToolError ? failure("unavailable", error.message) : Promise.reject(error),
       ),
+    capabilities: request.capabilities ?? {},
+    elicit: (question, key) => asking().elicit(question, key),
+    sample: (sampling, key) => asking().sample(sampling, key),
+    listRoots: (key) => asking().listRoots(key),
   };
 
   const invoke = (args: Record<string, unknown> = {}): Promise<ToolResult> =>
-    endpoint.invoke(args, context, () => stoppedWith !== undefined);
+    endpoint.invoke(args, { context, request, notify, isStopped: () => stoppedWith !== undefined });
 
   const invokeStored = (name: string): Promise<ToolResult> =>
     payloads

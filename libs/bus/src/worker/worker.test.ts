@@ -61,7 +61,7 @@ describe("a call", () => {
     ["tool_error", { handler: () => ({ isError: true, content: [], structuredContent: {} }) }],
     ["invalid_result", { handler: () => undefined }],
     ["invalid_result", { handler: () => ({ temperature: 3 }) }],
-    ["invalid_result", { handler: () => structured({ big: 1n }, "text") }],
+    ["invalid_result", { handler: () => structured({ unwritable: { toJSON: () => JSON.parse("{") } }, "text") }],
     ["invalid_result", { outputSchema: z.object({ id: z.string() }), handler: () => structured({ id: 1 }, "text") }],
   ])("fails as %s, with no structured content", async (code, tool) => {
     const result = await callOnce(tool);

@@ -8,18 +8,24 @@ import {
   CANCEL_SUBJECT,
   isRepeatable,
   MAX_PAYLOAD_BYTES,
+  type Notice,
+  NOTICE_SUBJECT,
   probeSchema,
   QUEUE_GROUP,
   readMessage,
   replicaSubject,
   type Reply,
   requestSchema,
+  sessionOf,
 } from "../protocol.ts";
 import { failure } from "../result.ts";
 import type { Tool } from "../tool.ts";
 import { createDiscovery, type Route } from "./discovery.ts";
-import { compileTools, type Endpoint } from "./endpoint.ts";
+import { compileTools, type Endpoint, type RelayedTool } from "./endpoint.ts";
+import { compileFeatures, type Features } from "./features.ts";
 import { type Job, startJob, type WorkerContext } from "./job.ts";
+import { openSessions, type SessionOptions } from "./sessions.ts";
+import { followWatches, type WatchListener } from "./watches.ts";
 
 const DEFAULT_CONCURRENCY = 64;
 const REMEMBERED_ANSWERS = { max: 1000, maxSize: 8 * 2 ** 20 };
@@ -27,26 +33,39 @@ const REMEMBERED_ANSWERS = { max: 1000, maxSize: 8 * 2 ** 20 };
 export interface WorkerOptions {
   /** Replicas and versions of one worker share a name. It is what tells an upgrade from a rival tool. */
   name: string;
-  tools: readonly Tool[];
+  tools: readonly (Tool | RelayedTool)[];
+  features?: Features;
+  /** Gives each session to one replica. */
+  sessions?: SessionOptions;
+  /** Told when a resource gets its first subscriber. Returns the function to call once it has none. */
+  onWatch?: WatchListener;
   /** How many calls run at once. Any more are passed on to other replicas. */
   concurrency?: number;
 }
 
 export interface Worker {
   /** Serves these tools from now on. Running calls go on. Throws a `UserError`, and changes nothing, for a wrong definition. */
-  update(tools: readonly Tool[]): void;
+  update(tools: WorkerOptions["tools"], features?: Features): void;
+  /** Sends clients a notification that belongs to no call. */
+  notify(notice: Omit<Notice, "worker">): void;
   /** Takes no more calls, and finishes those it has. */
   close(): Promise<void>;
 }
 
 export async function startWorker(workerContext: WorkerContext, options: WorkerOptions): Promise<Worker> {
-  const { name, tools, concurrency = DEFAULT_CONCURRENCY } = options;
+  const { name, tools, features, onWatch, concurrency = DEFAULT_CONCURRENCY } = options;
   if (!/^[\w-]{1,64}$/.test(name)) {
     throw new UserError(`A worker's name must be at most 64 letters, digits, underscores and dashes, not "${name}".`);
   }
   const { connection, lane, budget } = workerContext;
   const { instanceId: replica } = connection.telemetry;
   const meter = meterOf(connection.telemetry, "worker");
+  const compile = (all: WorkerOptions["tools"], rest?: Features): Endpoint[] => [
+    ...compileTools(all, connection.telemetry),
+    ...(rest ? [compileFeatures(rest, connection.telemetry)] : []),
+  ];
+  const first = compile(tools, features);
+  const sessions = options.sessions && (await openSessions(workerContext, name, options.sessions));
   const own = replicaSubject(name, replica);
   /** By reply subject. */
   const running = new Map<string, { job: Job; route: Route; sent: Promise<void> }>();
@@ -70,7 +89,8 @@ export async function startWorker(workerContext: WorkerContext, options: WorkerO
     if (!memory.resize(Math.max(argumentBytes, route.resultBytes) * COPIES)) return refuse({ busy: true });
 
     occupied++;
-    const job = startJob(workerContext, route, message, request, memory);
+    const start = (): Job => startJob(workerContext, route, message, request, memory);
+    const job = sessions ? sessions.run(sessionOf(request), start) : start();
     const sent = job.answer.then((body) => {
       void job.ended.then(() => {
         occupied--;
@@ -123,11 +143,11 @@ export async function startWorker(workerContext: WorkerContext, options: WorkerO
     announce();
   }
 
-  const first = compileTools(tools, connection.telemetry);
   const control = [
     connection.subscribe(`${own}.probe`, answerProbe),
     connection.subscribe(CANCEL_SUBJECT, (message) => running.get(message.string())?.job.stop(CANCELLED)),
   ];
+  const stopWatches = onWatch && followWatches(connection, name, sessions !== undefined, onWatch);
   const discovery = createDiscovery(connection, name, replica, lane);
   serve(first);
   await connection.flush();
@@ -146,13 +166,19 @@ export async function startWorker(workerContext: WorkerContext, options: WorkerO
     while (running.size > 0) await Promise.all([...running.values()].map(({ sent }) => sent));
     clearTimeout(cut);
     for (const subscription of control) subscription.unsubscribe();
+    stopWatches?.();
+    sessions?.close();
     await connection.flush();
   }
 
   let draining: Promise<void> | undefined;
   return {
-    update(next) {
-      if (!draining) serve(compileTools(next, connection.telemetry));
+    update(...parts) {
+      if (!draining) serve(compile(...parts));
+    },
+    notify(notice) {
+      const body = JSON.stringify({ worker: name, ...notice });
+      if (connection.fits(body)) connection.publish(NOTICE_SUBJECT, body);
     },
     close: () => (draining ??= drain()),
   };
