@@ -1,7 +1,14 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
-import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
+import {
+  type Browser,
+  type BrowserContextOptions,
+  chromium,
+  type LaunchOptions,
+  type Locator,
+  type Page,
+} from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
@@ -15,11 +22,11 @@ const DISABLED_FEATURES = [
 ].join(",");
 
 /** The Chromium that CHROMIUM names, or the one on PATH. Playwright turns its background traffic off. */
-export function launchBrowser(): Promise<Browser> {
+export function chromiumOptions(): LaunchOptions {
   const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
   const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
   if (!executablePath) throw new Error("These tests need Chromium. Install it, or set CHROMIUM to its path.");
-  return chromium.launch({
+  return {
     executablePath,
     args: [
       "--disable-gpu",
@@ -28,8 +35,10 @@ export function launchBrowser(): Promise<Browser> {
       // Nothing but loopback can be reached, whatever a page or the browser tries.
       "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ],
-  });
+  };
 }
+
+export const launchBrowser = (): Promise<Browser> => chromium.launch(chromiumOptions());
 
 /** A page as on a plain-http host. A CSP violation, a stray image or an uncaught error fails the test that opened it. */
 export async function openPage(browser: Browser, url: string, options: BrowserContextOptions = {}): Promise<Page> {

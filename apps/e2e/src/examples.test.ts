@@ -8,6 +8,7 @@ const read = (path) => readFileSync(inDocs(path), "utf8");
 
 it.each([
   ["writing-a-worker.md", "tools.mjs"],
+  ["writing-a-worker.md", "notes.mjs"],
   ["protocol.md", "minimal-worker.mjs"],
 ])("%s shows %s as it is", (page, example) => {
   expect(read(page)).toContain(`\`\`\`js\n${read(`examples/${example}`)}\`\`\``);

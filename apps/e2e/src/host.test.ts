@@ -1,15 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, realpathSync } from "node:fs";
-import { createRequire } from "node:module";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { startNats, startSpanReceiver } from "@toolbus/testkit";
+import { startSpanReceiver } from "@toolbus/testkit";
 import { expect, it } from "vitest";
-import { connectClient, newMachine, using } from "./fixtures.ts";
+import { connectClient, using } from "./fixtures.ts";
+import { NODE, onNats, referenceServer } from "./mcp.fixture.ts";
 
-const entry = (name) => createRequire(import.meta.url).resolve(`@modelcontextprotocol/${name}/dist/index.js`);
-const EVERYTHING = entry("server-everything");
-const FILESYSTEM = entry("server-filesystem");
-const NODE = process.execPath;
+const EVERYTHING = referenceServer("everything");
+const FILESYSTEM = referenceServer("filesystem");
 
 /** Answers with the `_meta` it was sent, and ignores both the end of its input and SIGTERM. */
 const STUBBORN = `
@@ -26,8 +23,6 @@ for await (const line of createInterface(process.stdin)) {
   if (result) console.log(JSON.stringify({ jsonrpc: "2.0", id, result }));
 }`;
 
-const onNats = async (variables = {}) => newMachine({ NATS_URL: using(await startNats()).url, ...variables });
-
 async function bridged(machine) {
   const { url } = await machine.serve(["bridge"]);
   return { url, client: await connectClient(url) };
@@ -40,36 +35,12 @@ function descendants(root) {
   return under(root);
 }
 
-it("serves server-everything's definitions and results as the server itself does", async () => {
+it("gives a server only its own variables, and passes on its files and progress", async () => {
   const machine = await onNats({ SECRET: "not for the child", SHARED: "mine" });
   const args = ["host", "--env", "GIVEN=a=b", "--env", "SHARED", "--", NODE, EVERYTHING, "stdio"];
   const host = await machine.serve(args, { TOOLBUS_WORKER_PORT: "0" });
   expect((await fetch(new URL("/readyz", host.url))).status).toBe(200);
   const { client } = await bridged(machine);
-  const direct = await connectClient(new StdioClientTransport({ command: NODE, args: [EVERYTHING], stderr: "ignore" }));
-
-  const definitions = async (from) =>
-    Object.fromEntries(
-      (await from.listTools()).tools
-        .filter(({ execution }) => execution?.taskSupport !== "required")
-        .map(({ name, title, description, inputSchema, outputSchema, annotations }) => [
-          name,
-          { title, description, inputSchema, outputSchema, annotations },
-        ]),
-    );
-  expect(await definitions(client)).toEqual(await definitions(direct));
-
-  for (const call of [
-    { name: "echo", arguments: { message: "維也納" } },
-    { name: "get-tiny-image", arguments: {} },
-    { name: "get-resource-links", arguments: { count: 2 } },
-    { name: "get-annotated-message", arguments: { messageType: "error", includeImage: true } },
-    { name: "get-structured-content", arguments: { location: "Chicago" } },
-  ]) {
-    const expected = await direct.callTool(call);
-    expect(expected.isError).toBeUndefined();
-    expect(await client.callTool(call)).toMatchObject(expected);
-  }
   const embedded = await client.callTool({ name: "get-resource-reference", arguments: { resourceType: "Blob" } });
   expect(embedded.content).toContainEqual({
     type: "resource",
@@ -94,7 +65,8 @@ it("serves a config's servers from two replicas, past an entry that does not sta
   };
   const args = ["host", "--config", machine.write("mcp.json", JSON.stringify({ mcpServers }))];
   const [first] = await Promise.all([machine.serve(args), machine.serve(args)]);
-  expect(first.output.stderr).toMatch(/"far" is skipped.*gone did not start/s);
+  expect(first.output.stderr).toMatch(/far cannot be hosted/);
+  expect(first.output.stderr).toMatch(/gone did not start/);
   const { client } = await bridged(machine);
   const path = `${realpathSync(machine.folder)}/note.txt`;
   await client.callTool({ name: "fs_write_file", arguments: { path, content: "你好" } });
