@@ -1,3 +1,5 @@
+import { LongInteger } from "@toolbus/runtime";
+
 /** Fields of a message or a call that are the provider's own, such as `reasoning_content` and `extra_content`. */
 export type Attachments = Record<string, unknown>;
 
@@ -5,7 +7,7 @@ export type Attachments = Record<string, unknown>;
 const PROSE = /^(reasoning(_content|_text)?|thinking|text|summary)$/;
 
 const isRecord = (value: unknown): value is Attachments =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LongInteger);
 
 /** Adds a delta's fields to those so far, giving what the provider would have sent in one piece. */
 export function joinAttachments(before: Attachments, delta: Attachments): Attachments {

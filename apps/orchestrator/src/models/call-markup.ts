@@ -1,3 +1,4 @@
+import { parseJson } from "@toolbus/runtime";
 import { z } from "zod";
 
 /** How model families open a call, which a server without a tool parser passes on as text. */
@@ -149,7 +150,7 @@ function readCalls(text: string): { calls: WrittenCall[]; rest: string } | undef
   do {
     const json = rest.slice(0, endOfJson(rest));
     try {
-      calls.push(...callsSchema.parse(JSON.parse(json)));
+      calls.push(...callsSchema.parse(parseJson(json)));
     } catch {
       return undefined;
     }

@@ -3,8 +3,9 @@ import { z } from "zod";
 import type { Attachments } from "./attachments.ts";
 import { wireName } from "./declarations.ts";
 import { FOREIGN_SIGNATURE } from "./gemini-contents.ts";
+import { dataUrl } from "./images.ts";
 import { type Exchange, shortId } from "./openai-api.ts";
-import { type ModelTurn, type Turn, turnsOf } from "./turns.ts";
+import { type ModelTurn, type Turn, turnsOf, type UserTurn, withImagesApart } from "./turns.ts";
 
 const attachments = z.record(z.string(), z.unknown());
 
@@ -25,12 +26,18 @@ function keptBy(model: string, turn: Turn): Kept | undefined {
 }
 
 export function messagesOf(exchange: Exchange): Message[] {
-  const { request, quirks } = exchange;
-  const turns = turnsOf(request.messages);
+  const { request, quirks, imageLimits } = exchange;
+  const turns = withImagesApart(turnsOf(request.messages, imageLimits));
   const history = (quirks.has("alternating") ? alternating(turns) : turns).flatMap((turn): Message[] =>
-    turn.role === "user" ? [{ role: "user", content: turn.text }] : replay(turn, exchange),
+    turn.role === "user" ? [userMessage(turn)] : replay(turn, exchange),
   );
   return [{ role: "system", content: request.system }, ...history];
+}
+
+function userMessage({ text, images = [] }: UserTurn): Message {
+  const parts = images.map((image) => ({ type: "image_url" as const, image_url: { url: dataUrl(image) } }));
+  // A server for text alone may refuse any list of parts.
+  return { role: "user", content: parts.length > 0 ? [{ type: "text", text }, ...parts] : text };
 }
 
 function replay(turn: ModelTurn, { model, quirks }: Exchange): Message[] {
@@ -64,6 +71,7 @@ function alternating(turns: Turn[]): Turn[] {
   const joined: Turn[] = [];
   for (const turn of turns) {
     let { text } = turn;
+    const images = turn.role === "user" ? [...(turn.images ?? [])] : [];
     for (let last = joined.at(-1); last; last = joined.at(-1)) {
       const calls = last.role === "model" ? last.calls : [];
       if (turn.role === "user" && calls.length > 0) {
@@ -71,15 +79,16 @@ function alternating(turns: Turn[]): Turn[] {
         text = `[Data from tool calls that got no answer: ${JSON.stringify(made)}]\n\n${text}`;
       } else if (last.role === turn.role && calls.length === 0) text = `${last.text}\n\n${text}`;
       else break;
+      if (last.role === "user") images.unshift(...(last.images ?? []));
       joined.pop();
     }
-    joined.push({ ...turn, text });
+    joined.push(turn.role === "user" ? { ...turn, text, images } : { ...turn, text });
   }
   return joined;
 }
 
 /** What a refusal of the history asks for. */
-export function historyQuirks(said: string, { model, request }: Exchange): string[] {
+export function historyQuirks(said: string, { model, request, imageLimits }: Exchange): string[] {
   if (/must alternate|successive user|role 'user' after role 'tool'/i.test(said)) return ["alternating"];
   if (/missing a thought_signature/i.test(said)) return ["signatures"];
   if (
@@ -88,7 +97,7 @@ export function historyQuirks(said: string, { model, request }: Exchange): strin
     return said.includes("reasoning_content") ? ["reasoning"] : [];
   }
   const words = new Set(said.split(/\W+/));
-  return turnsOf(request.messages)
+  return turnsOf(request.messages, imageLimits)
     .flatMap((turn) => keptBy(model, turn) ?? [])
     .flatMap(({ reasoning, calls }) => [reasoning, ...calls].flatMap(Object.keys))
     .filter((name) => words.has(name))

@@ -1,3 +1,4 @@
+import { parseJson } from "@toolbus/runtime";
 import { createParser } from "eventsource-parser";
 import { APIError } from "openai";
 import { z } from "zod";
@@ -42,7 +43,7 @@ export async function* eventsOf({ body, headers }: Response, listener: Listener)
   for await (const text of texts()) {
     if (text === DONE) return yield DONE;
     if (!text.startsWith("{")) continue;
-    const event: unknown = JSON.parse(text);
+    const event = parseJson(text);
     const error = failedEventSchema.safeParse(event).data;
     if (error)
       throw new APIError(undefined, typeof error === "string" ? { message: error } : error, undefined, headers);

@@ -1,7 +1,8 @@
-import type { BaseMessage } from "@langchain/core/messages";
 import { z } from "zod";
 import { wireName } from "./declarations.ts";
-import { type ModelTurn, turnsOf } from "./turns.ts";
+import { withDigitsAsText } from "./gemini-integers.ts";
+import type { Image } from "./images.ts";
+import type { ModelTurn, Turn } from "./turns.ts";
 
 /** Loose, because a part goes back with whatever it came with. */
 export const partSchema = z.looseObject({
@@ -26,17 +27,23 @@ const keptSchema = z.object({ gemini: z.object({ model: z.string(), parts: z.arr
 export const FOREIGN_SIGNATURE = "skip_thought_signature_validator";
 
 /** Gemini wants its own parts back as it sent them, and the responses to parallel calls in one turn, in their order. */
-export function contentsOf(messages: BaseMessage[], model: string): Content[] {
-  return turnsOf(messages).flatMap((turn): Content[] => {
-    if (turn.role === "user") return [{ role: "user", parts: [{ text: turn.text }] }];
+export function contentsOf(turns: Turn[], model: string): Content[] {
+  return turns.flatMap((turn): Content[] => {
+    if (turn.role === "user") return [{ role: "user", parts: [{ text: turn.text }, ...inline(turn.images)] }];
     const parts = ownParts(turn, model) ?? foreignParts(turn);
     const responses = parts
       .flatMap((part) => part.functionCall ?? [])
-      .map(({ id, name }, at) => ({ functionResponse: { id, name, response: turn.calls[at]?.result } }));
+      .map(({ id, name }, at) => {
+        const { result, images = [] } = turn.calls[at] ?? {};
+        const response = withDigitsAsText(result);
+        return { functionResponse: { id, name, response, ...(images.length > 0 && { parts: inline(images) }) } };
+      });
     const said: Content = { role: "model", parts };
     return responses.length > 0 ? [said, { role: "user", parts: responses }] : [said];
   });
 }
+
+const inline = (images: Image[] = []): Part[] => images.map((inlineData) => ({ inlineData }));
 
 function ownParts({ kept, calls }: ModelTurn, model: string): Part[] | undefined {
   const own = keptSchema.safeParse(kept).data?.gemini;
@@ -46,7 +53,7 @@ function ownParts({ kept, calls }: ModelTurn, model: string): Part[] | undefined
 
 function foreignParts({ text, calls }: ModelTurn): Part[] {
   const callParts = calls.map(({ id, name, args }, at) => ({
-    functionCall: { id, name: wireName(name), args },
+    functionCall: { id, name: wireName(name), args: withDigitsAsText(args) },
     ...(at === 0 && { thoughtSignature: FOREIGN_SIGNATURE }),
   }));
   return text.trim() ? [{ text }, ...callParts] : callParts;

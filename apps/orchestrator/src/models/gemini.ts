@@ -12,10 +12,15 @@ import {
   unreachable,
 } from "./failures.ts";
 import { contentsOf, type Part, partSchema } from "./gemini-contents.ts";
+import { restoreDigits } from "./gemini-integers.ts";
+import { type ImageBudget, imageBudgets } from "./images.ts";
 import type { Model, ModelRequest } from "./model.ts";
 import { type Draft, type Listener, replyWithRetries } from "./retries.ts";
+import { type Turn, turnsOf, withImagesApart } from "./turns.ts";
 
 // Every workaround for @langchain/google-genai 2.3.7 is in this file. Check each one when the pin moves.
+
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];
 
 const detailsSchema = z
   .array(
@@ -67,34 +72,46 @@ export function geminiModel(endpoint: Endpoint): Model {
   // text and the reason for an empty reply, splits parallel results into turns, and leaves a cut socket's rejection
   // unhandled, which ends the process. So it builds the parameters, and its private client carries them.
   const client: GoogleClient = Reflect.get(chat, "client");
+  const budgetFor = imageBudgets(IMAGE_TYPES);
+  // Only Gemini 3 and later take images inside a function's response. An alias does not say which it is.
+  let nestsImages = !/gemini-[12]\./.test(id);
 
-  async function attempt(request: ModelRequest, listener: Listener): Promise<Draft> {
+  async function attempt(request: ModelRequest, images: ImageBudget, listener: Listener): Promise<Draft> {
     // The package's schema conversion drops some keys and keeps others that Gemini refuses. This form passes unchanged.
     const functionDeclarations = declare(request.tools).map(({ schema, ...tool }) => ({
       ...tool,
       parametersJsonSchema: schema,
     }));
     const asksForThoughts = Boolean(chat.thinkingConfig);
+    const nested = nestsImages;
+    const turns = turnsOf(request.messages, images.limits());
+
+    /** A refusal that names what Gemini wants instead changes the next try. */
+    function failureOf(refusal: Refusal): Error {
+      const failure = explainRefusal(provider, refusal, request);
+      if (asksForThoughts && lacksThinking(refusal)) chat.thinkingConfig = undefined;
+      else if (nested && /multimodal function responses? (is|are) not/i.test(refusal.said)) nestsImages = false;
+      else if (!images.learn(refusal) && !images.reduce(refusal, failure)) return failure;
+      return lacksFeature(provider, refusal, request);
+    }
+
     const body = {
       ...chat.invocationParams({ tools: request.tools.length > 0 ? [{ functionDeclarations }] : undefined }),
       systemInstruction: request.system || undefined,
-      contents: contentsOf(request.messages, id),
+      contents: contentsOf(nested ? turns : withImagesApart(turns), id),
     };
     const { stream, response } = await client
       .generateContentStream(body, { signal: listener.signal })
       .catch((error: unknown) => {
         const refusal = httpRefusal(error);
-        if (!refusal) throw unreachable(provider);
-        if (!asksForThoughts || !lacksThinking(refusal)) throw explainRefusal(provider, refusal, request);
-        chat.thinkingConfig = undefined;
-        throw lacksFeature(provider, refusal, request);
+        throw refusal ? failureOf(refusal) : unreachable(provider);
       });
     // Nobody awaits this twin of the stream.
     response.catch(() => undefined);
     const events = await read(provider, stream, listener);
     const error = events.find((event) => event.error)?.error;
-    if (error) throw explainRefusal(provider, refusalOf(error.code, error.message, error.details), request);
-    return draftOf(events, request, id);
+    if (error) throw failureOf(refusalOf(error.code, error.message, error.details));
+    return draftOf(events, request, turns, id);
   }
 
   return {
@@ -102,7 +119,10 @@ export function geminiModel(endpoint: Endpoint): Model {
     id,
     provider: "gcp.gemini",
     server: new URL(baseUrl),
-    reply: (request) => replyWithRetries(provider, request, (listener) => attempt(request, listener)),
+    reply(request) {
+      const images = budgetFor(request.messages);
+      return replyWithRetries(provider, request, (listener) => attempt(request, images, listener));
+    },
   };
 }
 
@@ -134,7 +154,7 @@ function joinText(parts: Part[], part: Part): Part[] {
   return parts;
 }
 
-function draftOf(events: GeminiEvent[], { tools }: ModelRequest, model: string): Draft {
+function draftOf(events: GeminiEvent[], { tools, system }: ModelRequest, turns: Turn[], model: string): Draft {
   const candidates = events.flatMap((event) => event.candidates?.[0] ?? []);
   const parts = candidates
     .flatMap((one) => one.content?.parts ?? [])
@@ -152,7 +172,7 @@ function draftOf(events: GeminiEvent[], { tools }: ModelRequest, model: string):
         type: "tool_call",
         id,
         name: toolName(name, tools),
-        args: structuredClone(args),
+        args: restoreDigits(args, system, turns),
       })),
     keep: { gemini: { model, parts } },
     ending: blockReason ? "blocked" : endingOf(finishReason),

@@ -1,8 +1,10 @@
 import type { ToolCall } from "@langchain/core/messages";
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
+import { parseJson } from "@toolbus/runtime";
 import type { OpenAI } from "openai";
 import { z } from "zod";
 import { digest, toolName } from "./declarations.ts";
+import type { ImageLimits } from "./images.ts";
 import type { ModelRequest } from "./model.ts";
 import type { Draft, Listener } from "./retries.ts";
 
@@ -13,6 +15,7 @@ export interface Exchange {
   model: string;
   request: ModelRequest;
   quirks: Quirks;
+  imageLimits: ImageLimits;
 }
 
 /** One of OpenAI's two protocols: chat completions or Responses. */
@@ -48,9 +51,9 @@ export function failed(draft: Draft, finishReason: string): Draft {
 
 export function parseArgs(json: string): Record<string, unknown> | undefined {
   try {
-    const value: unknown = JSON.parse(json);
+    const value = parseJson(json);
     // Small models sometimes encode the object twice.
-    return argsSchema.parse(typeof value === "string" ? JSON.parse(value) : value);
+    return argsSchema.parse(typeof value === "string" ? parseJson(value) : value);
   } catch {
     return undefined;
   }

@@ -3,6 +3,7 @@ import { getGlobalDispatcher } from "undici";
 import { chatCompletions } from "./chat-completions.ts";
 import { eventsOf, failedBodySchema } from "./event-stream.ts";
 import { type Endpoint, explainRefusal, interrupted, lacksFeature, type Refusal, unreachable } from "./failures.ts";
+import { type ImageBudget, imageBudgets } from "./images.ts";
 import type { Model, ModelRequest } from "./model.ts";
 import { responses, STALE_ITEMS } from "./responses.ts";
 import { type Draft, type Listener, replyLimitMs, replyWithRetries } from "./retries.ts";
@@ -10,6 +11,7 @@ import { type Draft, type Listener, replyLimitMs, replyWithRetries } from "./ret
 /** Regional hosts, such as `eu.api.openai.com`, included. */
 const OWN_HOST = /(^|\.)api\.openai\.com$/;
 const WANTS_RESPONSES = /v1\/responses|Responses API/i;
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp", "image/gif"];
 
 /** A model at OpenAI, through its Responses API, or behind any server that speaks its chat completions. */
 export function openAiModel(endpoint: Endpoint): Model {
@@ -34,11 +36,17 @@ export function openAiModel(endpoint: Endpoint): Model {
     fetch: fetchWithoutTimeouts,
   });
   const learned = new Set(OWN_HOST.test(server.hostname) ? ["responses"] : []);
+  const budgetFor = imageBudgets(IMAGE_TYPES);
 
   /** A refusal that names what the server wants instead adds to `quirks`, for the next try. */
-  async function attempt(request: ModelRequest, quirks: Set<string>, listener: Listener): Promise<Draft> {
+  async function attempt(
+    request: ModelRequest,
+    quirks: Set<string>,
+    images: ImageBudget,
+    listener: Listener,
+  ): Promise<Draft> {
     const api = quirks.has("responses") ? responses : chatCompletions;
-    const exchange = { model: id, request, quirks };
+    const exchange = { model: id, request, quirks, imageLimits: images.limits() };
     try {
       const response = await api.send(client, exchange, listener.signal);
       listener.onData(0);
@@ -50,9 +58,11 @@ export function openAiModel(endpoint: Endpoint): Model {
       if (error instanceof APIConnectionError) throw unreachable(provider);
       if (!(error instanceof APIError)) throw interrupted(provider);
       const refusal = refusalOf(error);
+      if (images.learn(refusal)) throw lacksFeature(provider, refusal, request);
       const asked =
         WANTS_RESPONSES.test(refusal.said) && api !== responses ? ["responses"] : api.quirksFor(refusal.said, exchange);
-      if (asked.every((quirk) => quirks.has(quirk))) throw explainRefusal(provider, refusal, request);
+      const failure = explainRefusal(provider, refusal, request);
+      if (asked.every((quirk) => quirks.has(quirk)) && !images.reduce(refusal, failure)) throw failure;
       for (const quirk of asked) quirks.add(quirk);
       throw lacksFeature(provider, refusal, request);
     }
@@ -65,7 +75,8 @@ export function openAiModel(endpoint: Endpoint): Model {
     server,
     reply(request) {
       const quirks = new Set(learned);
-      return replyWithRetries(provider, request, (listener) => attempt(request, quirks, listener));
+      const images = budgetFor(request.messages);
+      return replyWithRetries(provider, request, (listener) => attempt(request, quirks, images, listener));
     },
   };
 }

@@ -3,6 +3,7 @@ import type { ResponseInputItem } from "openai/resources/responses/responses";
 import { z } from "zod";
 import { declare, wireName } from "./declarations.ts";
 import { DONE } from "./event-stream.ts";
+import { dataUrl } from "./images.ts";
 import { type Api, type Exchange, shortId, withCalls } from "./openai-api.ts";
 import type { Draft, Listener } from "./retries.ts";
 import { type ModelTurn, turnsOf } from "./turns.ts";
@@ -54,7 +55,7 @@ const callsIn = (items: Item[]): z.infer<typeof callSchema>[] =>
 /** OpenAI's Responses API, with nothing stored there: reasoning comes encrypted, and goes back with the history. */
 export const responses: Api = {
   send(client, exchange, signal) {
-    const { model, request, quirks } = exchange;
+    const { model, request, quirks, imageLimits } = exchange;
     // Left to itself this API makes a schema strict, and with that every field required.
     const tools = declare(request.tools).map(({ schema, ...tool }) => ({
       type: "function" as const,
@@ -62,7 +63,7 @@ export const responses: Api = {
       parameters: schema,
       strict: false,
     }));
-    const input = turnsOf(request.messages).flatMap((turn): ResponseInputItem[] =>
+    const input = turnsOf(request.messages, imageLimits).flatMap((turn): ResponseInputItem[] =>
       turn.role === "user" ? [{ role: "user", content: turn.text }] : replay(turn, exchange),
     );
     return client.responses
@@ -107,11 +108,12 @@ function replay({ text, calls, kept }: ModelTurn, { model, quirks }: Exchange): 
           arguments: JSON.stringify(args),
         })),
       ];
-  const results = callsIn(items).map(({ call_id }, at) => ({
-    type: "function_call_output",
-    call_id,
-    output: JSON.stringify(calls[at]?.result),
-  }));
+  const results = callsIn(items).map(({ call_id }, at) => {
+    const json = JSON.stringify(calls[at]?.result);
+    const images = (calls[at]?.images ?? []).map((image) => ({ type: "input_image", image_url: dataUrl(image) }));
+    const output = images.length > 0 ? [{ type: "input_text", text: json }, ...images] : json;
+    return { type: "function_call_output", call_id, output };
+  });
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- The API takes any item of its output as input.
   return [...items, ...results] as ResponseInputItem[];
 }

@@ -1,4 +1,5 @@
 import type { ToolMessage } from "@langchain/core/messages";
+import { parseJson } from "@toolbus/runtime";
 import { z } from "zod";
 
 /** A tool's words reach a model only as values in this object, where they cannot pose as another turn. */
@@ -62,7 +63,7 @@ export function presentResult({ text, artifact, status }: ToolMessage): Result {
 
 function isJsonOf(text: string, data: unknown): boolean {
   try {
-    return JSON.stringify(JSON.parse(text)) === JSON.stringify(data);
+    return JSON.stringify(parseJson(text)) === JSON.stringify(data);
   } catch {
     return false;
   }

@@ -2,15 +2,26 @@ import type { ServerResponse } from "node:http";
 import { z } from "zod";
 import { type FakeReply, startFakeServer } from "../fake-server.ts";
 import { readShared } from "../shared-data.ts";
+import { isImage } from "./images.ts";
 import { asObject, subschemas, targetOf } from "./json-schema.ts";
 
 const object = z.record(z.string(), z.unknown());
+
+const inlineData = z.strictObject({ mimeType: z.string(), data: z.string() });
 
 const partSchema = z.looseObject({
   text: z.string().optional(),
   thoughtSignature: z.string().optional(),
   functionCall: z.object({ name: z.string(), args: object.optional(), id: z.string().optional() }).optional(),
-  functionResponse: z.object({ name: z.string(), response: object, id: z.string().optional() }).optional(),
+  functionResponse: z
+    .object({
+      name: z.string(),
+      response: object,
+      id: z.string().optional(),
+      parts: z.array(z.strictObject({ inlineData })).optional(),
+    })
+    .optional(),
+  inlineData: inlineData.optional(),
 });
 
 const declarationSchema = z.looseObject({
@@ -151,6 +162,25 @@ function historyFault({ contents }: GeminiRequest, sent: Part[]): string | undef
   return undefined;
 }
 
+function imageFault({ contents }: GeminiRequest, path: string): string | undefined {
+  const parts = contents.flatMap((content) => content.parts);
+  const nested = parts.flatMap((part) => part.functionResponse?.parts ?? []);
+  if (nested.length > 0 && path.includes("/gemini-2.")) {
+    return "Multimodal function responses are not supported for this model.";
+  }
+  // Gemini 2.x is reported to refuse this only at times.
+  if (
+    contents.some((one) => one.parts.some((part) => part.functionResponse) && one.parts.some((part) => part.inlineData))
+  ) {
+    return "The number of function response parts must equal the number of function call parts.";
+  }
+  for (const { mimeType, data } of [...parts, ...nested].flatMap((part) => part.inlineData ?? [])) {
+    if (!/^image\/(png|jpeg|webp|heic|heif)$/.test(mimeType)) return `Unsupported MIME type: ${mimeType}`;
+    if (!isImage(data)) return "Unable to process input image.";
+  }
+  return undefined;
+}
+
 const sse = (event: unknown): string => `data: ${JSON.stringify(event)}\r\n\r\n`;
 
 const eventSchema = z.object({ candidates: z.array(z.object({ content: z.object({ parts: z.array(partSchema) }) })) });
@@ -253,7 +283,7 @@ export async function startFakeGemini(
       return refuse(400, `The input token count (${tokens}) exceeds the maximum number of tokens allowed (${window}).`);
     }
     const faults = declarations.map((one) => schemaFault(one.parameters) ?? jsonSchemaFault(one.parametersJsonSchema));
-    const fault = faults.find(Boolean) ?? historyFault(request, sent);
+    const fault = faults.find(Boolean) ?? historyFault(request, sent) ?? imageFault(request, url.pathname);
     if (fault) return refuse(400, fault);
     if (new Set(declarations.map(({ name }) => name)).size < declarations.length) {
       return refuse(400, "Duplicate function declaration found.");

@@ -1,12 +1,18 @@
 import { z } from "zod";
 import type { FakeReply } from "../fake-server.ts";
+import { isImage } from "./images.ts";
 import { asObject, subschemas, targetOf } from "./json-schema.ts";
 
 export const toolName = z.string().regex(/^[\w-]{1,64}$/);
 
+const partSchema = z.union([
+  z.strictObject({ type: z.literal("text"), text: z.string() }),
+  z.strictObject({ type: z.literal("image_url"), image_url: z.object({ url: z.string() }) }),
+]);
+
 const messageSchema = z.looseObject({
   role: z.enum(["system", "user", "assistant", "tool"]),
-  content: z.string().nullable(),
+  content: z.union([z.string(), z.array(partSchema).min(1)]).nullable(),
   tool_call_id: z.string().optional(),
   tool_calls: z
     .array(
@@ -38,6 +44,8 @@ interface Dialect {
   fault(request: ChatRequest): string | undefined;
   /** The refusal of a prompt that outgrows the window. A server without one cuts the prompt and answers. */
   tooLong?(tokens: number, window: number): { message: string; type?: string; code?: string | number };
+  /** The refusal of an image by a model that takes none. It is OpenAI's unless given. */
+  noImages?: { status: number; message: string };
   /** Where the error is not under `error`. */
   wrap?(error: object): FakeReply["body"];
 }
@@ -45,6 +53,18 @@ interface Dialect {
 const schemasIn = ({ tools = [] }: ChatRequest): unknown[] => tools.map((tool) => tool.function.parameters);
 const callersIn = ({ messages }: ChatRequest): ChatRequest["messages"] =>
   messages.filter(({ tool_calls }) => tool_calls);
+
+export const imageUrlsIn = (messages: ChatRequest["messages"]): string[] =>
+  messages
+    .flatMap(({ content }) => (Array.isArray(content) ? content : []))
+    .flatMap((part) => (part.type === "image_url" ? part.image_url.url : []));
+
+export function openAiImageFault(url: string): string | undefined {
+  const [, type = "", data = ""] = /^data:image\/(png|jpeg|gif|webp);base64,(.*)$/.exec(url) ?? [];
+  return type && isImage(data)
+    ? undefined
+    : "You uploaded an unsupported image. Please make sure your image has of one the following formats: ['png', 'jpeg', 'gif', 'webp'].";
+}
 
 export function openAiSchemaFault(root: unknown): string | undefined {
   const top = asObject(root);
@@ -69,7 +89,12 @@ function openAiFault(request: ChatRequest): string | undefined {
   if (callersIn(request).some(({ tool_calls }) => tool_calls?.some(({ id }) => id.length > 40))) {
     return "Invalid 'messages.tool_calls.id': string too long. Expected a string with maximum length 40.";
   }
-  return schemasIn(request).map(openAiSchemaFault).find(Boolean);
+  if (imageUrlsIn(request.messages.filter(({ role }) => role !== "user")).length > 0) {
+    return "Image URLs are only allowed for messages with role 'user'.";
+  }
+  return [...imageUrlsIn(request.messages).map(openAiImageFault), ...schemasIn(request).map(openAiSchemaFault)].find(
+    Boolean,
+  );
 }
 
 /** As build 9222 does, except that where that only logs a grammar it cannot parse, this refuses as other builds do. */
@@ -99,6 +124,7 @@ const openai: Dialect = {
 
 const vllm: Dialect = {
   fault: () => undefined,
+  noImages: { status: 400, message: "fake is not a multimodal model" },
   tooLong: (tokens, window) => ({
     message: `This model's maximum context length is ${window} tokens. However, your request has ${tokens} input tokens.`,
     code: 400,
@@ -116,6 +142,10 @@ const DIALECTS = {
       `Function tools with reasoning_effort are not supported for ${model} in /v1/chat/completions. Please use /v1/responses instead.`,
   },
   "llama.cpp": {
+    noImages: {
+      status: 500,
+      message: "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj",
+    },
     fault: (request) => schemasIn(request).map(grammarFault).find(Boolean),
     tooLong: (tokens, window) => ({
       message: `request (${tokens} tokens) exceeds the available context size (${window} tokens), try increasing it`,
@@ -124,6 +154,7 @@ const DIALECTS = {
     }),
   },
   ollama: {
+    noImages: { status: 500, message: "this model is missing data required for image input" },
     fault: (request) =>
       schemasIn(request).some((schema) =>
         Object.values(asObject(asObject(schema).properties)).some((one) => typeof one === "boolean"),
@@ -148,6 +179,11 @@ const DIALECTS = {
         : undefined,
   },
   dashscope: {
+    noImages: {
+      status: 400,
+      message:
+        "<400> InternalError.Algo.InvalidParameter: The provided messages input is invalid. The error info is [Unexpected item type in content.]",
+    },
     fault: ({ messages }) =>
       messages.at(-1)?.role === "assistant" ? "The last message must be the user's or a tool's." : undefined,
     tooLong: (_tokens, window) => ({
@@ -157,11 +193,17 @@ const DIALECTS = {
   },
   deepseek: {
     ...openai,
+    noImages: {
+      status: 400,
+      message:
+        "Failed to deserialize the JSON body into the target type: messages[4]: unknown variant `image_url`, expected `text`",
+    },
     fault: ({ messages }) =>
       messages.some(({ role, reasoning_content }) => role === "assistant" && !reasoning_content)
         ? "The reasoning_content in the thinking mode must be passed back to the API."
         : undefined,
   },
+  openrouter: { ...openai, noImages: { status: 404, message: "No endpoints found that support image input" } },
   groq: {
     ...openai,
     fault: ({ messages }) =>

@@ -1,12 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { openAiSchemaFault, toolName } from "./openai-dialects.ts";
+import { openAiImageFault, openAiSchemaFault, toolName } from "./openai-dialects.ts";
+
+const outputPartSchema = z.union([
+  z.strictObject({ type: z.literal("input_text"), text: z.string() }),
+  z.strictObject({ type: z.literal("input_image"), image_url: z.string() }),
+]);
 
 const itemSchema = z.looseObject({
   type: z.string().optional(),
   id: z.string().optional(),
   call_id: z.string().max(64).optional(),
   content: z.unknown().optional(),
+  output: z.union([z.string(), z.array(outputPartSchema)]).optional(),
 });
 
 export const responsesRequestSchema = z.strictObject({
@@ -24,6 +30,11 @@ export const responsesRequestSchema = z.strictObject({
 
 export type ResponsesRequest = z.infer<typeof responsesRequestSchema>;
 export type Item = z.infer<typeof itemSchema>;
+
+export const outputImageUrlsIn = ({ input }: ResponsesRequest): string[] =>
+  input
+    .flatMap(({ output }) => (Array.isArray(output) ? output : []))
+    .flatMap((part) => (part.type === "input_image" ? part.image_url : []));
 
 /** Why OpenAI refuses a request, given the outputs that it has sent. Models named `gpt-4…` do not reason. */
 export function responsesFault(request: ResponsesRequest, outputs: Item[][]): string | undefined {
@@ -45,7 +56,8 @@ export function responsesFault(request: ResponsesRequest, outputs: Item[][]): st
     const partners = input.filter(({ call_id, type }) => call_id === item.call_id && type !== item.type);
     if (item.call_id && partners.length === 0) return `No tool call and output found for ${item.call_id}.`;
   }
-  return tools.map(({ parameters }) => openAiSchemaFault(parameters)).find(Boolean);
+  const schemaFaults = tools.map(({ parameters }) => openAiSchemaFault(parameters));
+  return [...outputImageUrlsIn(request).map(openAiImageFault), ...schemaFaults].find(Boolean);
 }
 
 const textsSchema = z.array(z.object({ text: z.string() })).catch([]);

@@ -2,9 +2,10 @@ import type { ServerResponse } from "node:http";
 import { z } from "zod";
 import { type FakeReply, startFakeServer } from "../fake-server.ts";
 import { readShared } from "../shared-data.ts";
-import { type ChatRequest, chatRequestSchema, type DialectName, dialectOf } from "./openai-dialects.ts";
+import { type ChatRequest, chatRequestSchema, type DialectName, dialectOf, imageUrlsIn } from "./openai-dialects.ts";
 import {
   type Item,
+  outputImageUrlsIn,
   responseEvents,
   responsesFault,
   type ResponsesRequest,
@@ -26,6 +27,8 @@ interface FakeOpenAiOptions {
   dialect?: DialectName;
   /** The context window in tokens, taken as four bytes of a request each. */
   window?: number;
+  /** How many images the model takes in a request. With 0 it takes text alone. */
+  images?: number;
 }
 
 interface FakeOpenAi {
@@ -53,6 +56,8 @@ function historyFault({ messages }: ChatRequest): string | undefined {
   }
   return open.size > 0 ? "A call has no tool message." : undefined;
 }
+
+const NO_IMAGES = { status: 400, message: "Invalid content type. image_url is only supported by certain models." };
 
 const STREAM = { "content-type": "text/event-stream" };
 
@@ -90,7 +95,7 @@ function play(reply: OpenAiReply, response: ServerResponse): FakeReply | undefin
 /** A scripted server of OpenAI's APIs, which refuses what the server of its dialect refuses. */
 export async function startFakeOpenAi(
   replies: OpenAiReply[] = [],
-  { dialect: name = "openai", window = Infinity }: FakeOpenAiOptions = {},
+  { dialect: name = "openai", window = Infinity, images = Infinity }: FakeOpenAiOptions = {},
 ): Promise<FakeOpenAi> {
   const dialect = dialectOf(name);
   const script = [...replies];
@@ -119,6 +124,16 @@ export async function startFakeOpenAi(
     return responsesFault(request, outputs);
   }
 
+  function imageRefusal(isResponses: boolean): FakeReply | undefined {
+    const urls = isResponses
+      ? responsesRequests.slice(-1).flatMap(outputImageUrlsIn)
+      : imageUrlsIn(requests.at(-1)?.messages ?? []);
+    if (urls.length <= images) return undefined;
+    if (images > 0) return refuse(400, `At most ${images} image(s) may be provided in one prompt.`);
+    const { status, message } = dialect.noImages ?? NO_IMAGES;
+    return refuse(status, message);
+  }
+
   const server = await startFakeServer(({ url: { pathname }, headers, body }, response) => {
     if (pathname === "/api/ps" && name === "ollama") {
       return { body: { models: [{ name: "fake:latest", context_length: window }] } };
@@ -127,6 +142,8 @@ export async function startFakeOpenAi(
     if (!isResponses && pathname !== "/v1/chat/completions") return refuse(404, `There is no ${pathname}.`);
     const fault = isResponses ? itemsFault(body) : chatFault(body, headers.authorization);
     if (fault) return refuse(400, fault);
+    const unseen = imageRefusal(isResponses);
+    if (unseen) return unseen;
     const tokens = Math.ceil(Buffer.byteLength(body) / 4);
     const tooLong = tokens > window && dialect.tooLong?.(tokens, window);
     if (tooLong) return refuse(400, tooLong.message, tooLong);
