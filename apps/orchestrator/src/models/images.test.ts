@@ -96,13 +96,11 @@ describe("chat completions", () => {
     await expect(ask(variables, { messages: history([A]) })).rejects.toThrow(/refused the request.*Odd/);
   });
 
-  test("give up an image that outgrows the window only when no earlier question is left to drop", async () => {
+  test("leave a request that is too long for the graph to shorten", async () => {
     const { variables, requests } = await using(startFakeOpenAi([OK], { window: 1000 }));
     const messages = history([png("x".repeat(9000))]);
-    const longer = [new HumanMessage("Hi"), new AIMessage("Hello"), ...messages];
-    await expect(ask(variables, { messages: longer })).rejects.toMatchObject({ code: "model_context_exceeded" });
-    await ask(variables, { messages });
-    expect(requests.map((request) => sentIn(request).length)).toEqual([1, 1, 0]);
+    await expect(ask(variables, { messages })).rejects.toMatchObject({ code: "model_context_exceeded" });
+    expect(requests).toHaveLength(1);
   });
 
   test("show the image to a model whose roles must alternate", async () => {
@@ -113,15 +111,11 @@ describe("chat completions", () => {
     expect(sentIn(requests.at(-1))).toEqual([url(A)]);
   });
 
-  test("get the latest eight images that are of a known type and size, and word of the others", async () => {
+  test("get word of an image of another type, in place of it", async () => {
     const { variables, requests, refusals } = await using(startFakeOpenAi([OK]));
-    const nine = Array.from({ length: 9 }, (_, at) => png(at));
-    const huge = { mimeType: "image/png", data: "A".repeat(16_000_004) };
-    await ask(variables, { messages: history(nine, [SVG, huge]) });
-    expect(sentIn(requests[0])).toEqual(nine.slice(1).map(url));
-    const [first, second] = resultsIn(requests[0]);
-    expect(first.notice).toMatch(/^You cannot see image 1 of this result: only the latest images are sent\. Say/);
-    expect(second.notice).toMatch(/image 1 .*only image\/png.*image 2 .*too large/);
+    await ask(variables, { messages: history([A, SVG]) });
+    expect(sentIn(requests[0])).toEqual([url(A)]);
+    expect(resultsIn(requests[0])[0].notice).toMatch(/^You cannot see image 2 of this result: only image\/png/);
     expect(refusals).toEqual([]);
   });
 });

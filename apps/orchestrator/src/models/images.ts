@@ -1,7 +1,7 @@
 import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
 import type { RunError } from "../errors.ts";
-import { type Refusal, TooLongError } from "./failures.ts";
+import type { Refusal } from "./failures.ts";
 
 const imageSchema = z.object({
   mimeType: z.string().transform((type) => type.toLowerCase().replace(/;.*/, "").replace(/jpg$/, "jpeg")),
@@ -21,11 +21,6 @@ interface Choice {
   images: Image[];
   notice?: string;
 }
-
-/** Every image is billed again with each request. */
-const MAX_IMAGES = 8;
-/** Gemini takes 20 MB in a request. */
-const MAX_BASE64_CHARS = 16_000_000;
 
 const TAKES_NONE = new RegExp(
   [
@@ -48,13 +43,12 @@ export const dataUrl = ({ mimeType, data }: Image): string => `data:${mimeType};
 /** For each result that has images: those that are sent, and what the model is told of the others. */
 export function chooseImages(messages: BaseMessage[], limits: ImageLimits): Map<BaseMessage, Choice> {
   const chosen = new Map<BaseMessage, Choice>();
-  let [count, chars] = [0, 0];
+  let count = 0;
 
-  function obstacle({ mimeType, data }: Image): string | undefined {
+  function obstacle({ mimeType }: Image): string | undefined {
     if (limits.count === 0) return "it could not be sent to this model";
     if (!limits.types.includes(mimeType)) return `only ${limits.types.join(", ")} can be sent`;
-    if (data.length > MAX_BASE64_CHARS) return "it is too large";
-    if (count >= limits.count || chars + data.length > MAX_BASE64_CHARS) return "only the latest images are sent";
+    if (count >= limits.count) return "only the latest images are sent";
     return undefined;
   }
 
@@ -69,7 +63,6 @@ export function chooseImages(messages: BaseMessage[], limits: ImageLimits): Map<
       else {
         images.unshift(image);
         count++;
-        chars += image.data.length;
       }
     }
     const notice = notices.length > 0 ? `${notices.join(" ")} Say so if it matters, and do not guess.` : undefined;
@@ -92,7 +85,8 @@ export interface ImageBudget {
 
 /** No server can be asked what its model sees, so its refusals tell. Gives one model's budget for each reply. */
 export function imageBudgets(types: readonly string[]): (messages: BaseMessage[]) => ImageBudget {
-  let stated = MAX_IMAGES;
+  // The graph bounds how many images a request has, and leaves them out of one that is too long.
+  let stated = Infinity;
   return (messages) => {
     let count = stated;
     let serverErrors = 0;
@@ -108,11 +102,9 @@ export function imageBudgets(types: readonly string[]): (messages: BaseMessage[]
         return true;
       },
       reduce({ status, said }, error) {
-        // Earlier questions make room before images do, and leaving those out is the graph's job.
-        const isFull = error instanceof TooLongError && messages.filter(({ type }) => type === "human").length <= 1;
         // One bare 500 may be chance.
         const breaks = status === 500 && (/image/i.test(said) || ++serverErrors > 1);
-        if (sent() === 0 || !(error.code === "model_refused" || isFull || breaks)) return false;
+        if (sent() === 0 || !(error.code === "model_refused" || breaks)) return false;
         count = sent() > 1 ? 1 : 0;
         return true;
       },
