@@ -59,7 +59,7 @@ function write(path, contents) {
 function notice(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
   const files = readdirSync(join(root, folder), { withFileTypes: true }).filter(
-    (file) => file.isFile() && /^(licen[cs]e|notice|copying)/i.test(file.name),
+    (file) => file.isFile() && /^(licen[cs]e|notice|copying|third.party)/i.test(file.name),
   );
   const texts = files.map((file) => readFileSync(join(root, folder, file.name), "utf8"));
   return [`${name} ${version} (${license})`, ...texts].join("\n\n");

@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { on, once } from "node:events";
 import { fileURLToPath } from "node:url";
-import { freePort } from "@toolbus/testkit";
+import { freePorts } from "@toolbus/testkit";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { connectCaller, LEGACY, MODERN, NODE, onNats, post, referenceServer, twoBridges } from "./mcp.fixture.ts";
 
@@ -33,7 +33,7 @@ describe.each([
   [
     "HTTP, in 2026-07-28",
     async () => {
-      const port = await freePort();
+      const [port] = await freePorts(1);
       await listen([HOSTED, "http", port], port);
       return ["--url", `http://127.0.0.1:${port}/mcp`, ...KEY];
     },
@@ -72,7 +72,7 @@ it.each([
   ["streamableHttp", "/mcp"],
   ["sse", "/sse"],
 ])("hosts `everything` over %s, and again after it has restarted", async (transport, path) => {
-  const [machine, port] = await Promise.all([onNats(), freePort()]);
+  const [machine, [port]] = await Promise.all([onNats(), freePorts(1)]);
   const start = () => listen([referenceServer("everything"), transport], port);
   const server = await start();
   const config = machine.write(
@@ -95,7 +95,7 @@ it.each([
 });
 
 it("says why a URL cannot be hosted, and repeats no secret", async () => {
-  const [machine, port, closed] = await Promise.all([onNats(), freePort(), freePort()]);
+  const [machine, [port, closed]] = await Promise.all([onNats(), freePorts(2)]);
   await listen([HOSTED, "http", port], port);
   for (const [args, reason] of [
     [[`http://127.0.0.1:${port}/mcp?token=sesame`], "HTTP 401, so check its --header"],
@@ -141,7 +141,7 @@ it("passes a hosted server every digit and the client's _meta, and the client it
 describe("--stateful", () => {
   async function setUp(...options) {
     const machine = await onNats();
-    const args = ["host", "--stateful", ...options, "--", NODE, HOSTED];
+    const args = ["host", "--stateful", ...options, "--", NODE, HOSTED, machine.folder];
     const [urls, ...hosts] = await Promise.all([twoBridges(machine), machine.serve(args), machine.serve(args)]);
     const children = () =>
       machine.leftovers().filter((line) => line.includes(HOSTED) && !line.includes("--stateful")).length;
@@ -263,7 +263,7 @@ it("warns of a customer's key that reaches a hosted server, and says how to leav
   const warning = await create("shopper", "--customer", "C2");
   expect(warning).toMatch(/does not keep to a customer: create_directory, .*read_file/);
   const [, tools] = /--tools (\S+)/.exec(warning);
-  expect(tools.split(",")).toEqual(["check_return", "list_orders", "lookup_order", "request_return"]);
+  expect(tools.split(",")).toEqual(["calc_refund", "check_return", "lookup_order", "request_return"]);
   expect(await create("kept", "--customer", "C2", "--tools", tools)).not.toContain("Warning");
   expect(await create("staff")).not.toContain("Warning");
   expect((await machine.run(["doctor"])).stdout.match(/The key \w+/g)).toEqual(["The key before", "The key shopper"]);
