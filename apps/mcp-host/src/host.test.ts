@@ -144,3 +144,58 @@ it("keeps a server that answers a ping after a call has timed out, and replaces 
   expect(await codeOf(bus.call("write", { freeze: true }))).toBe("timeout");
   await expect.poll(async () => ![undefined, first].includes(await pidNow())).toBe(true);
 });
+
+const FORMS = { elicitation: {} };
+const echoing = (asked = []) => ({
+  capabilities: FORMS,
+  ask: async ({ params }) => (asked.push(params.message), { action: "accept", content: { to: params.message } }),
+});
+
+it("holds a question until the other calls that could have asked it have ended", async () => {
+  const { bus, runs } = await setUp();
+  const stranger = [];
+  const slow = bus.call("write", { delay: 1500 }, echoing(stranger));
+  await expect.poll(runs).toEqual(["write"]);
+  expect(await answer(bus.call("read", { ask: "mine" }, echoing()))).toMatchObject({ content: { to: "mine" } });
+  expect([await answer(slow), stranger]).toEqual(["slow", []]);
+});
+
+it("asks nobody when two calls could each have asked, and gives them turns from then on", async () => {
+  const { bus } = await setUp();
+  await bus.call("read");
+  const asked = [];
+  const both = () =>
+    Promise.all(["a", "b"].map((ask) => answer(bus.call("read", { ask, delay: 700 }, echoing(asked)))));
+  const refusal = { code: -32_601, message: expect.stringContaining("which of several calls") };
+  expect([await both(), asked]).toEqual([[refusal, refusal], []]);
+  expect(await both()).toMatchObject([{ content: { to: "a" } }, { content: { to: "b" } }]);
+});
+
+it("refuses the question of a caller that takes none, and of one that has left", async () => {
+  const { bus, runs } = await setUp();
+  expect(await answer(bus.call("read", { ask: "?" }))).toMatchObject({ code: -32_601 });
+  const leaving = new AbortController();
+  const ask = () => new Promise(() => leaving.abort());
+  expect(await codeOf(bus.call("write", { ask: "?" }, { capabilities: FORMS, ask, signal: leaving.signal }))).toBe(
+    "cancelled",
+  );
+  await expect.poll(runs).toEqual(["read", "answered", "write", "cancelled", "answered"]);
+});
+
+it("keeps no deadline while a question waits, and after a crash sends only a read again", async () => {
+  const { bus, runs } = await setUp({ timeoutMs: 1500 });
+  async function pause(tool) {
+    const { inputRequests, requestState } = await bus.call(tool, { ask: "?" }, { capabilities: FORMS });
+    const inputResponses = { [Object.keys(inputRequests)[0]]: { action: "decline" } };
+    return () => bus.call(tool, { ask: "?" }, { capabilities: FORMS, inputResponses, requestState });
+  }
+  const [late, read, write] = [await pause("write"), await pause("read"), await pause("write")];
+  expect(await codeOf(bus.call("shop_orders_find", { hang: true }))).toBe("timeout");
+  expect(await answer(late())).toEqual({ action: "decline" });
+  expect(await codeOf(late())).toBe("question_expired");
+
+  await bus.call("shop_orders_find", { crash: "always" });
+  expect(await answer(read())).toEqual({ action: "decline" });
+  expect(await codeOf(write())).toBe("question_expired");
+  expect(runs().filter((run) => run === "write")).toHaveLength(2);
+});

@@ -20,7 +20,7 @@ export class StatusError extends Error {
   }
 }
 
-export function lostBy(error: unknown): LostError {
+function lostBy(error: unknown): LostError {
   const code = codeOf(error) ?? messageOf(error);
   return new LostError(`it cannot be reached (${code})`, !NEVER_CONNECTED.test(code));
 }

@@ -27,6 +27,11 @@ function call(id, { name, arguments: args, _meta }) {
   if (args.crash === "once" && existsSync("fuse")) rmSync("fuse"), process.exit(1);
   if (args.crash === "always") process.exit(1);
   if (args.hang) return;
+  if (args.ask) {
+    const question = { id: "q" + id, method: "elicitation/create", params: { message: args.ask, requestedSchema: {} } };
+    return setTimeout(send, args.delay ?? 0, question);
+  }
+  if (args.delay) return setTimeout(send, args.delay, { id, result: text("slow") });
   if (args.freeze) process.kill(process.pid, "SIGSTOP");
   if (args.refuse) return send({ id, error: { code: -32602, message: "No such order." } });
   if (args.add) tools.push(tool(args.add)), send({ method: "notifications/tools/list_changed" });
@@ -39,7 +44,7 @@ function call(id, { name, arguments: args, _meta }) {
 
 console.log('Listening.\n{"level":"info"}\n[1]');
 for await (const input of createInterface(process.stdin)) {
-  const { id, method, params } = JSON.parse(input);
+  const { id, method, params, result, error } = JSON.parse(input);
   const at = Number(params?.cursor ?? 0);
   if (method === "initialize") {
     const serverInfo = { name: "unruly", version: "1" };
@@ -47,6 +52,7 @@ for await (const input of createInterface(process.stdin)) {
   } else if (method === "tools/list") {
     send({ id, result: { tools: tools.slice(at, at + 2), nextCursor: at + 2 < tools.length ? String(at + 2) : null } });
   } else if (method === "tools/call") call(id, params);
+  else if (!method) appendFileSync("runs.log", "answered\n"), send({ id: Number(id.slice(1)), result: text(result ?? error) });
   else if (method === "ping") appendFileSync("pings.log", "."), send({ id, result: {} });
   else if (method === "notifications/cancelled") appendFileSync("runs.log", "cancelled\n");
 }

@@ -22,6 +22,13 @@ export function ticketIn({ requestState }: CallOptions): z.infer<typeof ticketSc
   return requestState === undefined ? undefined : readMessage({ string: () => requestState }, ticketSchema);
 }
 
+type Ask = NonNullable<CallOptions["ask"]>;
+
+function asRefusal(error: unknown): object {
+  const { code = INTERNAL_ERROR } = z.object({ code: z.int() }).safeParse(error).data ?? {};
+  return { error: { code, message: messageOf(error) } };
+}
+
 /** Sees a call through its tool's questions with `ask`, or else as far as the next of them. */
 export function startRounds(
   connection: Connection,
@@ -40,22 +47,18 @@ export function startRounds(
   }
 
   /** Nothing when the call is cancelled meanwhile. */
-  function answer({ inputRequests = {} }: Questions, put: NonNullable<typeof ask>): Promise<typeof inputResponses> {
+  function answer({ inputRequests = {} }: Questions, put: Ask): Promise<typeof inputResponses> {
     const asking = new AbortController();
-    const answers = Object.entries(inputRequests).map(async ([key, question]): Promise<[string, unknown]> => {
-      activeSpan()?.addEvent(question.method);
-      const refused = (error: unknown): object => {
-        const { code = INTERNAL_ERROR } = z.object({ code: z.int() }).safeParse(error).data ?? {};
-        return { error: { code, message: messageOf(error) } };
-      };
-      return [key, await put(question, asking.signal).catch(refused)];
-    });
     return new Promise((resolve) => {
       cancel = () => {
         asking.abort();
         connection.publish(topicSubject(ABANDONED_TOPIC), state ?? "");
         resolve(undefined);
       };
+      const answers = Object.entries(inputRequests).map(async ([key, question]): Promise<[string, unknown]> => {
+        activeSpan()?.addEvent(question.method);
+        return [key, await put(question, asking.signal).catch(asRefusal)];
+      });
       void (answers.length > 0 ? Promise.all(answers) : sleep(PACE_MS, [])).then((all) =>
         resolve(Object.fromEntries(all)),
       );
