@@ -8,6 +8,7 @@ import type { Telemetry } from "@toolbus/runtime";
 import { type FakeServer, startFakeServer, startNats, type TestNats, testService } from "@toolbus/testkit";
 import { type FakeGemini, type GeminiRequest, startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { onTestFinished } from "vitest";
+import { type Offer, startModernBridge } from "./bridge.fixture.ts";
 import { startOrchestrator } from "./index.ts";
 import type { AgentDefaults } from "./runs/assistants.ts";
 import { orchestratorSettings } from "./settings.ts";
@@ -116,16 +117,21 @@ async function startBridge(handlers: Handlers): Promise<Bridge> {
   return { ...bridge, calls };
 }
 
-/** An orchestrator on a real NATS, with a scripted Gemini. It ends with the test. */
+/** An orchestrator on a real NATS, with a scripted Gemini. With `offer`, its MCP server is like Toolbus's bridge. It ends with the test. */
 export async function start(
   script: Parameters<typeof startFakeGemini>[0],
   {
     tools = { get_weather: rain },
     variables = {},
     nats: given,
-  }: { tools?: Handlers; variables?: Record<string, string>; nats?: TestNats } = {},
+    offer,
+  }: { tools?: Handlers; offer?: Offer; variables?: Record<string, string>; nats?: TestNats } = {},
 ): Promise<Stack> {
-  const [gemini, bridge, nats] = await Promise.all([startFakeGemini(script), startBridge(tools), given ?? startNats()]);
+  const [gemini, bridge, nats] = await Promise.all([
+    startFakeGemini(script),
+    offer ? startModernBridge(offer) : startBridge(tools),
+    given ?? startNats(),
+  ]);
   const service = await testService("orchestrator", { ...gemini.variables, ...variables }, orchestratorSettings);
   const bus = await connectBus({ servers: [nats.url], ...service });
   const orchestrator = await startOrchestrator({ ...service, bus, defaults: DEFAULTS, mcpUrl: `${bridge.url}/mcp` });

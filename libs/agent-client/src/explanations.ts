@@ -201,6 +201,19 @@ const CALL_FAILURES: Record<string, Explanation> = {
   ),
   invalid_arguments: zh("參數不符合工具的要求。請修改後再試。", "参数不符合工具的要求。请修改后重试。"),
   too_large: zh("參數或結果太大。請縮小範圍再試。", "参数或结果太大。请缩小范围再试。"),
+  input_required: zh(
+    "這個工具會向使用者提問，直接呼叫時無法回答。請改由助理呼叫它。",
+    "这个工具会向用户提问，直接调用时无法回答。请改由助手调用它。",
+  ),
+  question_expired: zh("工具已不再等待這個回答。請再問一次。", "工具已不再等待这个回答。请再问一次。"),
+  too_many_questions: zh(
+    "工具提問的次數太多，呼叫沒有完成。請告訴管理者。",
+    "工具提问的次数太多，调用没有完成。请告诉管理员。",
+  ),
+  unsupported_request: zh(
+    "這個工具需要 Toolbus 的助理沒有的功能。請改用其他 MCP 用戶端呼叫它。",
+    "这个工具需要 Toolbus 的助手没有的功能。请改用其他 MCP 客户端调用它。",
+  ),
   too_deep: BROKEN_TOOL,
   invalid_request: BROKEN_TOOL,
   invalid_result: BROKEN_TOOL,

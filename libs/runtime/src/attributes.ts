@@ -65,6 +65,7 @@ export const ATTR = {
   approved: "toolbus.approval.approved",
   declined: "toolbus.approval.declined",
   undecided: "toolbus.approval.undecided",
+  answered: "toolbus.approval.answered",
 
   step: "toolbus.step",
   choice: "toolbus.think.choice",
@@ -75,6 +76,8 @@ export const ATTR = {
   callsFailed: "toolbus.act.failed",
   callsHeld: "toolbus.act.held",
   callsDeclined: "toolbus.act.declined",
+  callsAsking: "toolbus.act.asking",
+  questions: "toolbus.tool.questions",
   observedTools: "toolbus.observe.tools",
   observedOutcomes: "toolbus.observe.outcomes",
   observedChars: "toolbus.observe.chars",

@@ -1,18 +1,30 @@
-import { isDeepStrictEqual } from "node:util";
 import type { BaseMessage, ToolCall } from "@langchain/core/messages";
 import type { PendingCall } from "@toolbus/agent-client";
 import { activeSpan, ATTR, failSpan } from "@toolbus/runtime";
 import { KEY_REVOKED, RunError } from "../errors.ts";
-import { callsIn, lastExchange } from "./history.ts";
-import type { ToolOutcome } from "./mcp-client.ts";
+import { callsIn } from "./history.ts";
+import type { Continuation } from "./mcp-client.ts";
 import { resultMessage } from "./messages.ts";
+import { isRound, type Round, type ToolOutcome } from "./outcomes.ts";
+import type { Inquiry, Recorder } from "./recorder.ts";
+import { identicalBefore, isLoop, MAX_IDENTICAL_CALLS, REPEATED } from "./repeats.ts";
 import { actAttributes, observeAttributes, spanToolName } from "./span-attributes.ts";
 import type { Node, RunContext, RunState } from "./state.ts";
 
 const MAX_CALLS_PER_TURN = 32;
-const MAX_IDENTICAL_CALLS = 3;
+const MAX_ROUNDS = 20;
 
-export const REPEATED = "repeated_call";
+const RESTARTED = "[This server has restarted, so what earlier calls of this conversation left in it is gone.]";
+
+const TOO_MANY_CALLS: ToolOutcome = {
+  errorCode: "too_many_calls",
+  text: `Not run: a turn may make ${MAX_CALLS_PER_TURN} calls.`,
+};
+
+const TOO_MANY_QUESTIONS: ToolOutcome = {
+  errorCode: "too_many_questions",
+  text: `The call was given up unfinished: it was still asking the user after ${MAX_ROUNDS} rounds of questions.`,
+};
 
 const REJECTED: ToolOutcome = {
   errorCode: "rejected",
@@ -24,29 +36,38 @@ const INTERRUPTED: ToolOutcome = {
   text: "The outcome is unknown: the run was interrupted during this call. It may have taken effect, so check before calling it again.",
 };
 
-/** The last message's calls, each with the reason why it will not be made, if there is one. */
+/** The last message's calls, each with the reason why it will not be made, if that is known before any is. */
 function review(messages: BaseMessage[]): { id: string; call: ToolCall; refusal?: ToolOutcome }[] {
-  const made = lastExchange(messages).flatMap(callsIn);
   return callsIn(messages.at(-1)).map((call, index) => {
     const id = call.id ?? "";
-    if (index >= MAX_CALLS_PER_TURN) {
-      const text = `Not run: a turn may make ${MAX_CALLS_PER_TURN} calls.`;
-      return { id, call, refusal: { errorCode: "too_many_calls", text } };
-    }
-    const repeats = made
-      .slice(0, made.indexOf(call))
-      .filter(({ name, args }) => name === call.name && isDeepStrictEqual(args, call.args));
-    const text = `Not run: this very call has been made ${MAX_IDENTICAL_CALLS} times. Answer from its result.`;
-    return { id, call, refusal: repeats.length >= MAX_IDENTICAL_CALLS ? { errorCode: REPEATED, text } : undefined };
+    if (index >= MAX_CALLS_PER_TURN) return { id, call, refusal: TOO_MANY_CALLS };
+    return { id, call, refusal: isLoop(identicalBefore(messages, call).ended) ? REPEATED : undefined };
   });
 }
 
 /** A turn's calls are decided together, so once one has a decision, none awaits another. */
-export function awaitingApproval({ messages }: RunState, { mcp, decisions }: RunContext): PendingCall[] {
+export function awaitingApproval({ messages }: RunState, { mcp, decisions, recorder }: RunContext): PendingCall[] {
   if (callsIn(messages.at(-1)).some(({ id = "" }) => decisions.has(id))) return [];
   return review(messages)
-    .filter(({ call, refusal }) => !refusal && mcp.effectOf(call.name) !== "none")
+    .filter(({ id, call, refusal }) => !refusal && mcp.effectOf(call.name) !== "none" && !recorder.outcomeOf(id))
     .map(({ id, call }) => ({ id, name: call.name, arguments: call.args }));
+}
+
+/** A call's questions are put one after another. */
+function openQuestion({ id = "", name, args }: ToolCall, recorder: Recorder): PendingCall | undefined {
+  const inquiry = recorder.inquiryOf(id);
+  const open = inquiry?.questions[inquiry.answers.length];
+  return (
+    open && { id, name, arguments: args, question: { message: open.message, requestedSchema: open.requestedSchema } }
+  );
+}
+
+function continuationOf({ questions, answers, requestState }: Inquiry): Continuation {
+  const responses = questions.map(({ key }, at) => {
+    const content = answers[at]?.content;
+    return [key, content ? { action: "accept", content } : { action: "decline" }];
+  });
+  return { requestState, inputResponses: Object.fromEntries(responses) };
 }
 
 /** Calls are announced after their reply's record, so none is shown that a crash could undo. */
@@ -65,9 +86,9 @@ export function announce({ messages }: RunState, { recorder }: RunContext): void
 }
 
 function execute(
-  { id, name, args }: ToolCall,
+  { id = "", name, args }: ToolCall,
   { mcp, recorder, telemetry, withSpan }: RunContext,
-): Promise<ToolOutcome> {
+): Promise<ToolOutcome | Round> {
   const attributes = {
     [ATTR.operation]: "execute_tool",
     [ATTR.toolName]: spanToolName(name),
@@ -80,41 +101,75 @@ function execute(
     // Whoever resumes this run must be able to see that the call had begun.
     await recorder.flush();
     const began = performance.now();
-    const outcome = await mcp.call(name, args);
-    if (outcome.errorCode !== undefined) failSpan(span, outcome.errorCode);
-    if (content) span.setAttribute(ATTR.toolResult, content.json(outcome.data ?? outcome.text));
-    return { ...outcome, durationMs: Math.round(performance.now() - began) };
+    const inquiry = recorder.inquiryOf(id);
+    let reply = await mcp.call(name, args, inquiry && continuationOf(inquiry));
+    const durationMs = (inquiry?.durationMs ?? 0) + Math.round(performance.now() - began);
+    const restarted = reply.restarted ?? inquiry?.restarted;
+    if (isRound(reply)) {
+      span.setAttribute(ATTR.questions, reply.questions.length);
+      if (content) span.setAttribute(ATTR.toolResult, content.json(reply.questions.map(({ message }) => message)));
+      if ((inquiry?.rounds ?? 0) < MAX_ROUNDS) return { ...reply, durationMs, restarted };
+      reply = TOO_MANY_QUESTIONS;
+    }
+    if (reply.errorCode !== undefined) failSpan(span, reply.errorCode);
+    if (content) span.setAttribute(ATTR.toolResult, content.json(reply.data ?? reply.text));
+    return { ...reply, text: restarted ? `${RESTARTED}\n${reply.text}` : reply.text, durationMs };
   });
 }
 
-/** The log is the record of what has been done: each result is stored as it arrives, and used after a crash. */
+/**
+ * The log is the record of what has been done: each result is stored as it arrives, and used after a crash. So when a
+ * call asks a question the run can leave, and act again later for only the calls that have no result.
+ */
 export const act: Node = async ({ messages }, run) => {
   const { recorder, mcp, decisions } = run;
-  const counts = { made: 0, failed: 0, declined: 0 };
+  const counts = { made: 0, failed: 0, declined: 0, asking: 0 };
   const span = activeSpan();
+  /** By call id. A call that waits for an answer gives nothing. */
+  const settling = new Map<string, Promise<ToolOutcome | undefined>>();
 
-  async function settle(id: string, call: ToolCall): Promise<ToolOutcome> {
+  /** A call that might be one too many waits for the identical ones of its turn, since their results decide. */
+  async function loopsInTurn(call: ToolCall): Promise<boolean> {
+    const { ended, open } = identicalBefore(messages, call);
+    if (open.length === 0 || ended.length + open.length < MAX_IDENTICAL_CALLS) return false;
+    const outcomes = await Promise.all(open.flatMap((id) => settling.get(id) ?? []));
+    return isLoop([...ended, ...outcomes.filter((outcome) => outcome !== undefined)]);
+  }
+
+  async function settle(id: string, call: ToolCall): Promise<ToolOutcome | undefined> {
+    if (openQuestion(call, recorder)) return undefined;
     const effect = mcp.effectOf(call.name);
     const earlier = recorder.sendingOf(id);
     // The version that took the call must have allowed a repeat, and so must the one that would take it now.
     if (earlier && !(earlier.repeatable && effect === "once")) return INTERRUPTED;
     if (decisions.get(id) === false || (effect !== "none" && !decisions.get(id))) return REJECTED;
+    if (!recorder.inquiryOf(id) && (await loopsInTurn(call))) return REPEATED;
     if (effect !== "none") recorder.emit({ type: "sending", callId: id, repeatable: effect === "once" });
     counts.made++;
-    return execute(call, run);
+    const reply = await execute(call, run);
+    if (!isRound(reply)) return reply;
+    recorder.emit({ type: "input_required", callId: id, ...reply });
+    await recorder.flush();
+    return undefined;
   }
 
-  const outcomes = await Promise.all(
-    review(messages).map(async ({ id, call, refusal }) => {
-      const outcome = recorder.outcomeOf(id) ?? refusal ?? (await settle(id, call));
-      recorder.result(id, call.name, outcome);
-      if (outcome.errorCode !== undefined) counts[outcome.errorCode === REJECTED.errorCode ? "declined" : "failed"]++;
-      return { ...outcome, id, name: call.name };
-    }),
-  ).finally(() => span?.setAttributes(actAttributes(counts)));
-  if (outcomes.some(({ errorCode }) => errorCode === KEY_REVOKED.code))
+  async function record({ id, call, refusal }: ReturnType<typeof review>[number]): Promise<ToolOutcome | undefined> {
+    const outcome = recorder.outcomeOf(id) ?? refusal ?? (await settle(id, call));
+    if (!outcome) counts.asking++;
+    else recorder.result(id, call.name, outcome);
+    if (outcome?.errorCode !== undefined) counts[outcome.errorCode === REJECTED.errorCode ? "declined" : "failed"]++;
+    return outcome;
+  }
+
+  const calls = review(messages);
+  for (const each of calls) settling.set(each.id, record(each));
+  const settled = await Promise.all(settling.values()).finally(() => span?.setAttributes(actAttributes(counts)));
+  if (settled.some((outcome) => outcome?.errorCode === KEY_REVOKED.code))
     throw new RunError(KEY_REVOKED.code, KEY_REVOKED.message);
-  return { outcomes };
+  return {
+    outcomes: calls.flatMap(({ id, call }, at) => (settled[at] ? { ...settled[at], id, name: call.name } : [])),
+    asking: calls.flatMap(({ call }, at) => (settled[at] ? [] : (openQuestion(call, recorder) ?? []))),
+  };
 };
 
 export const observe: Node = async ({ messages, outcomes }, { telemetry }) => {

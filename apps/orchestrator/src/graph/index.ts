@@ -4,9 +4,10 @@ import { Command, END, type LangGraphRunnableConfig, START, StateGraph } from "@
 import type { PendingCall, StepName } from "@toolbus/agent-client";
 import { ATTR, languageOf } from "@toolbus/runtime";
 import { cutResult } from "../models/tool-results.ts";
-import { act, announce, awaitingApproval, observe, REPEATED } from "./act.ts";
+import { act, announce, awaitingApproval, observe } from "./act.ts";
 import { callsIn, lastExchange } from "./history.ts";
 import { replyRecord } from "./messages.ts";
+import { REPEATED } from "./repeats.ts";
 import { actAttributes } from "./span-attributes.ts";
 import { type Node, type RunContext, type RunState, State } from "./state.ts";
 import { think } from "./think.ts";
@@ -44,13 +45,18 @@ function afterThinking(state: RunState, run: RunContext): "act" | typeof END {
   return callsIn(state.messages.at(-1)).length === 0 || awaitingApproval(state, run).length > 0 ? END : "act";
 }
 
+/** So does one whose calls have asked the user something. */
+function afterActing({ asking }: RunState): "observe" | typeof END {
+  return asking.length > 0 ? END : "observe";
+}
+
 function atStart(state: RunState, run: RunContext): "think" | "act" | "giveUp" | typeof END {
   return AIMessage.isInstance(state.messages.at(-1)) ? afterThinking(state, run) : afterObserving(state);
 }
 
 function afterObserving({ messages, turn }: RunState): "think" | "giveUp" {
   const refused = lastExchange(messages).filter(
-    (message) => ToolMessage.isInstance(message) && message.metadata?.code === REPEATED,
+    (message) => ToolMessage.isInstance(message) && message.metadata?.code === REPEATED.errorCode,
   );
   const isStuck = refused.length >= MAX_REFUSED_REPEATS && refused.at(-1) === messages.at(-1);
   return turn >= MAX_TURNS || isStuck ? "giveUp" : "think";
@@ -73,18 +79,17 @@ function routed(
   });
 }
 
-/** Runs from wherever a state stands to an answer, or to calls that are `pending` approval. */
+/** Runs from wherever a state stands to an answer, or to calls that are `pending` approval or an answer. */
 export type Agent = (state: RunState, run: RunContext) => Promise<{ messages: BaseMessage[]; pending: PendingCall[] }>;
 
 /** From LangGraph's `web` entry, which keeps no config in async storage. The nodes are handed theirs. */
 export function compileAgent(): Agent {
   const graph = new StateGraph(State)
     .addNode("think", routed(step("think", think), afterThinking), { ends: ["act", END] })
-    .addNode("act", inRun(step("act", act)))
+    .addNode("act", routed(step("act", act), afterActing), { ends: ["observe", END] })
     .addNode("observe", routed(step("observe", observe), afterObserving), { ends: ["think", "giveUp"] })
     .addNode("giveUp", inRun(giveUp))
     .addConditionalEdges(START, inRun(atStart), ["think", "act", "giveUp", END])
-    .addEdge("act", "observe")
     .addEdge("giveUp", END)
     .compile();
 
@@ -95,6 +100,7 @@ export function compileAgent(): Agent {
       signal: run.signal,
       recursionLimit: MAX_TURNS * 3 + 2,
     });
+    if (state.asking.length > 0) return { messages: state.messages, pending: state.asking };
     announce(state, run);
     const pending = awaitingApproval(state, run);
     if (pending.length > 0) {

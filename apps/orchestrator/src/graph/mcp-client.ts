@@ -1,20 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import {
-  type CallToolResult,
-  CallToolResultSchema,
-  ListToolsResultSchema,
-  McpError,
-  type Tool,
-} from "@modelcontextprotocol/sdk/types.js";
+import { ListToolsResultSchema, McpError, ResultSchema, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { activeTrace, codeOf, messageOf, VERSION } from "@toolbus/runtime";
-import { z } from "zod";
 import { KEY_REVOKED, RunError } from "../errors.ts";
-import { cutResult } from "../models/tool-results.ts";
-import { httpTransport, StatusError } from "./mcp-transport.ts";
+import { envelope, headersOf } from "./mcp-revision.ts";
+import { type HttpTransport, httpTransport, StatusError } from "./mcp-transport.ts";
+import { isRound, outcomeOfError, readResult, REPLICA_KEY, type Round, type ToolOutcome } from "./outcomes.ts";
 
 const LIST_TIMEOUT_MS = 10_000;
 const MAX_LIST_PAGES = 100;
@@ -22,19 +15,13 @@ const RETRY_MS = 500;
 /** How long a bridge that has no room, or cannot check a key, is asked again. */
 const PATIENCE_MS = 20_000;
 const RENEW_TOKEN_MS = 600_000;
-/** What a run keeps of one result. Together they fit a NATS message. */
-const KEPT_CHARS = { text: 60_000, data: 150_000 };
-const REPLICA_KEY = "toolbus/replica";
+/** A server that asks for a call to be sent again is asked ever more slowly, for about five minutes. */
+const POLLS = { most: 300, firstMs: 50, slowestMs: 1000 };
 
-export interface ToolOutcome {
-  text: string;
-  data?: Record<string, unknown>;
-  /** Set on a failure. */
-  errorCode?: string;
-  durationMs?: number;
-  replica?: string;
-  /** Only with `keepsContent`. */
-  content?: CallToolResult["content"];
+/** What a call is sent again with, once the user has answered a round of its questions. */
+export interface Continuation {
+  requestState?: string;
+  inputResponses?: Record<string, { action: "accept"; content: Record<string, unknown> } | { action: "decline" }>;
 }
 
 /** The tools of one run. */
@@ -43,7 +30,7 @@ export interface McpClient {
   /** What calling a tool changes. A tool that is not here has no effect, since it is never called. */
   effectOf(name: string): "none" | "once" | "each_time";
   /** Throws only when the run is aborted. Any other failure is an outcome that the model can read. */
-  call(name: string, args: Record<string, unknown>): Promise<ToolOutcome>;
+  call(name: string, args: Record<string, unknown>, continuation?: Continuation): Promise<ToolOutcome | Round>;
   /** Hangs up on calls in flight, which is how a stateless bridge learns that they are cancelled. */
   close(): Promise<void>;
 }
@@ -55,6 +42,10 @@ interface McpOptions {
   /** The token stands for a key, so a refusal means that the key has been revoked. */
   hasKey?: boolean;
   allowed?: string[];
+  /** The run's. A stateful server keeps a child for each. */
+  threadId?: string;
+  /** Someone is there to answer a tool's questions. */
+  takesQuestions?: boolean;
   /** When given, it is worth waiting for these tools, and for there to be any. */
   expected?: string[];
   /** How long to wait for the bridge, and for what is expected. */
@@ -72,17 +63,29 @@ interface McpOptions {
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
 /** The protocol version agreed with each address at which Toolbus's bridge, which needs no session, has answered. */
-const bridges = new Map<string, string | undefined>();
+const bridges = new Map<string, string>();
 
-async function connect(client: Client, mcpUrl: string, transport: Transport, options: RequestOptions): Promise<void> {
+/** Gives whether the server is Toolbus's bridge. */
+async function connect(
+  client: Client,
+  mcpUrl: string,
+  transport: HttpTransport,
+  options: RequestOptions,
+): Promise<boolean> {
   const { setProtocolVersion } = transport;
-  const known = bridges.get(mcpUrl);
-  if (known) setProtocolVersion?.(known);
-  let agreed = known;
-  transport.setProtocolVersion = (version) => setProtocolVersion?.((agreed = version));
+  function agree(version: string): void {
+    setProtocolVersion?.(version);
+    if (!known && client.getServerVersion()?.name !== "toolbus") return;
+    // The bridge would give a stateful server's child to the session, which ends with this client, and not to the thread.
+    transport.leaveSession();
+    bridges.set(mcpUrl, (known = version));
+  }
+  let known = bridges.get(mcpUrl);
+  if (known) agree(known);
+  transport.setProtocolVersion = agree;
   // The SDK skips the handshake on a transport that names a session.
   await client.connect(Object.assign(transport, { sessionId: known && "none" }), options);
-  if (client.getServerVersion()?.name === "toolbus") bridges.set(mcpUrl, agreed);
+  return known !== undefined;
 }
 
 const statusOf = (error: unknown): number | undefined => (error instanceof StatusError ? error.status : undefined);
@@ -91,24 +94,10 @@ const statusOf = (error: unknown): number | undefined => (error instanceof Statu
 const wasRefusedForNow = (error: unknown): boolean =>
   statusOf(error) === 503 && /"code":"(overloaded|keys_unavailable)"/.test(messageOf(error));
 
-const errorSchema = z.object({ code: z.string() });
-
-function outcomeOf({ content, structuredContent, isError, _meta }: CallToolResult): ToolOutcome {
-  const blocks = content.map((block) => {
-    if (block.type === "text") return block.text;
-    if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
-    return block.type === "resource" && "text" in block.resource ? block.resource.text : `[${block.type} not shown]`;
-  });
-  const whole = blocks.join("\n") || (structuredContent ? JSON.stringify(structuredContent) : "");
-  const { text, data } = cutResult({ text: whole, data: isError ? undefined : structuredContent }, KEPT_CHARS);
-  const replica = z.string().safeParse(_meta?.[REPLICA_KEY]).data;
-  if (!isError) return { text, replica, data };
-  return { text, replica, errorCode: errorSchema.safeParse(_meta?.["toolbus/error"]).data?.code ?? "tool_error" };
-}
-
 /** Connects and lists afresh, since workers and bridges come and go. Throws a `RunError` when the bridge is away. */
 export async function connectMcp(options: McpOptions): Promise<McpClient> {
   const { mcpUrl, token, hasKey, allowed, expected, waitMs, callTimeoutMs, keepsContent, signal } = options;
+  const { threadId, takesQuestions = false } = options;
   const began = Date.now();
   const { patienceEndsAt = began + PATIENCE_MS } = options;
   async function tryAgain(): Promise<McpClient> {
@@ -127,8 +116,10 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
     signal: AbortSignal.any([signal]),
   });
   const tools: Tool[] = [];
+  let isBridge: boolean;
   try {
-    await connect(client, mcpUrl, httpTransport(new URL(mcpUrl), bearer), within(LIST_TIMEOUT_MS));
+    const transport = httpTransport(new URL(mcpUrl), bearer, (message) => headersOf(message, tools));
+    isBridge = await connect(client, mcpUrl, transport, within(LIST_TIMEOUT_MS));
     let cursor: string | undefined;
     for (let page = 0; page === 0 || cursor; page++) {
       if (page === MAX_LIST_PAGES) throw new Error(`more than ${MAX_LIST_PAGES} pages of tools`);
@@ -164,17 +155,22 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
     return tool.annotations?.idempotentHint ? "once" : "each_time";
   };
 
-  async function send(name: string, args: Record<string, unknown>): Promise<ToolOutcome> {
-    const params = { name, arguments: args, _meta: { ...activeTrace(), [REPLICA_KEY]: true } };
+  const commonMeta = (): object => ({ ...activeTrace(), "toolbus/thread": threadId });
+
+  async function send(
+    name: string,
+    args: Record<string, unknown>,
+    continuation?: Continuation,
+  ): Promise<ToolOutcome | Round> {
+    const _meta = { ...(isBridge && envelope(takesQuestions)), ...commonMeta(), [REPLICA_KEY]: true };
+    const request = { method: "tools/call", params: { name, arguments: args, ...continuation, _meta } } as const;
     const giveUpAt = Date.now() + PATIENCE_MS;
     for (let mayHaveRun = false; ; await sleep(RETRY_MS, undefined, { signal })) {
       try {
-        const request = { method: "tools/call", params } as const;
-        const result = await client.request(request, CallToolResultSchema, within(callTimeoutMs));
-        return { ...outcomeOf(result), ...(keepsContent && { content: result.content }) };
+        return readResult(name, await client.request(request, ResultSchema, within(callTimeoutMs)), keepsContent);
       } catch (error) {
         signal.throwIfAborted();
-        if (error instanceof McpError) return { errorCode: "protocol_error", text: `${name} failed: ${error.message}` };
+        if (error instanceof McpError) return outcomeOfError(name, error, takesQuestions);
         if (wasRefusedForNow(error) && Date.now() < giveUpAt) continue;
         if (mayHaveRun) break;
         if (wasRefusedForNow(error))
@@ -194,10 +190,21 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
   return {
     tools,
     effectOf,
-    async call(name, args) {
-      if (isListed(name)) return send(name, args);
-      const names = tools.map((tool) => tool.name).join(", ") || "none";
-      return { errorCode: "unknown_tool", text: `There is no tool named ${name}. The tools are: ${names}.` };
+    async call(name, args, continuation) {
+      if (!isListed(name)) {
+        const names = tools.map((tool) => tool.name).join(", ") || "none";
+        return { errorCode: "unknown_tool", text: `There is no tool named ${name}. The tools are: ${names}.` };
+      }
+      let restarted: boolean | undefined;
+      for (let polls = 0; polls <= POLLS.most; polls++) {
+        const reply = await send(name, args, continuation);
+        restarted ||= reply.restarted;
+        if (!isRound(reply) || reply.questions.length > 0) return { ...reply, restarted };
+        continuation = { requestState: reply.requestState };
+        await sleep(Math.min(POLLS.slowestMs, POLLS.firstMs * 2 ** polls), undefined, { signal });
+      }
+      const text = `${name} had not finished after being asked ${POLLS.most} times. It may still take effect.`;
+      return { errorCode: "timeout", text };
     },
     close: () => client.close(),
   };

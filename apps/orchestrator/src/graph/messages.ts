@@ -1,11 +1,17 @@
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
+import { z } from "zod";
 import { callsIn, UNANSWERED } from "./history.ts";
-import type { ToolOutcome } from "./mcp-client.ts";
+import type { ToolOutcome } from "./outcomes.ts";
 import type { LogRecord, RecordOf, Told } from "./records.ts";
 
 export function resultMessage(id: string, name: string, { text, data, errorCode: code }: ToolOutcome): ToolMessage {
   const status = code === undefined ? "success" : "error";
   return new ToolMessage({ tool_call_id: id, name, content: text, artifact: data, metadata: { code }, status });
+}
+
+/** The reverse of `resultMessage`. */
+export function outcomeOfMessage({ text, artifact: data, metadata }: ToolMessage): ToolOutcome {
+  return { text, data, errorCode: typeof metadata?.code === "string" ? metadata.code : undefined };
 }
 
 export function outcomeIn({ content, metadata }: RecordOf<"TOOL_CALL_RESULT">): ToolOutcome {
@@ -49,5 +55,14 @@ export function messagesIn(records: readonly LogRecord[], ended: boolean): BaseM
   });
   const question = new HumanMessage(records[0]?.type === "asked" ? records[0].question : "");
   if (ended && !AIMessage.isInstance(own.at(-1))) question.additional_kwargs.unanswered = true;
+  const answers = records.flatMap((record) => (record.type === "decided" && record.answers) || []);
+  if (answers.length > 0) question.response_metadata = { answers: answers.map(({ content }) => content ?? {}) };
   return [...told, question, ...own];
+}
+
+const answersSchema = z.object({ answers: z.array(z.record(z.string(), z.unknown())) });
+
+/** What the user filled in for the tools that were called for this question. A model is not shown it. */
+export function answersWith(question: BaseMessage): Record<string, unknown>[] {
+  return "answers" in question.response_metadata ? answersSchema.parse(question.response_metadata).answers : [];
 }

@@ -1,9 +1,17 @@
 import type { RunEvent, StepName } from "@toolbus/agent-client";
 import { UNANSWERED } from "./history.ts";
 import type { Log } from "./log.ts";
-import type { ToolOutcome } from "./mcp-client.ts";
+import type { Round, ToolOutcome } from "./outcomes.ts";
 import { outcomeIn } from "./messages.ts";
 import { isEvent, type LogRecord, type RecordOf } from "./records.ts";
+
+/** The latest round of a call's questions. */
+export interface Inquiry extends Round {
+  /** How many rounds the call has had. */
+  rounds: number;
+  /** In the order of the questions. One that was declined has no `content`. */
+  answers: { content?: Record<string, unknown> }[];
+}
 
 /** Writes one run's log. It starts from what is there, so that a resumed run repeats no event and leaves none open. */
 export interface Recorder {
@@ -13,8 +21,9 @@ export interface Recorder {
   /** Waits until all is stored. Throws `LeaseLostError`. */
   flush(): Promise<void>;
   outcomeOf(id: string): ToolOutcome | undefined;
-  /** Set if this call may have been sent. */
+  /** Set if this call may have been sent, and has not come back with questions since. */
   sendingOf(id: string): RecordOf<"sending"> | undefined;
+  inquiryOf(id: string): Inquiry | undefined;
   closeMessages(): void;
   /** Closes the messages and the step that are open. */
   closeStep(): void;
@@ -34,12 +43,19 @@ export function createRecorder(log: Log): Recorder {
   const unanswered = new Map<string, string>();
   const outcomes = new Map<string, ToolOutcome>();
   const sent = new Map<string, RecordOf<"sending">>();
+  const inquiries = new Map<string, Inquiry>();
   /** The events that would close the open messages. */
   let closers: RunEvent[] = [];
   let step: { name: StepName; isOpen: boolean; said: string[] } | undefined;
 
   function track(event: LogRecord): void {
     if (event.type === "sending") sent.set(event.callId, event);
+    if (event.type === "input_required") {
+      sent.delete(event.callId);
+      inquiries.set(event.callId, { ...event, rounds: (inquiries.get(event.callId)?.rounds ?? 0) + 1, answers: [] });
+    }
+    if (event.type === "decided")
+      for (const answer of event.answers ?? []) inquiries.get(answer.id)?.answers.push(answer);
     if (event.type === "replied" && step) step.said = [];
     if (!isEvent(event)) return;
     const subject = subjectOf(event);
@@ -109,6 +125,7 @@ export function createRecorder(log: Log): Recorder {
     flush: () => log.flush(),
     outcomeOf: (id) => outcomes.get(id),
     sendingOf: (id) => sent.get(id),
+    inquiryOf: (id) => inquiries.get(id),
     closeMessages,
     closeStep() {
       closeMessages();

@@ -4,8 +4,9 @@
  * model is shown all follow from it. docs/architecture.md describes the format.
  */
 import { runEventSchema, tokensSchema } from "@toolbus/agent-client";
-import type { Attributes } from "@toolbus/runtime";
+import { type Attributes, parseJson } from "@toolbus/runtime";
 import { z } from "zod";
+import { roundSchema } from "./outcomes.ts";
 
 const object = z.record(z.string(), z.unknown());
 const call = z.object({ id: z.string(), name: z.string(), args: object });
@@ -67,10 +68,14 @@ const ownRecordSchema = z.discriminatedUnion("type", [
   }),
   /** A write is about to be sent, to a version of its tool that does or does not allow it to be sent again. */
   z.object({ type: z.literal("sending"), callId: z.string(), repeatable: z.boolean() }),
+  /** A call has come back with questions. It is no longer in flight, and goes on when it is sent again with their answers. */
+  roundSchema.extend({ type: z.literal("input_required"), callId: z.string() }),
   start.extend({
     type: z.literal("decided"),
     /** By call id. */
     decisions: z.array(z.object({ id: z.string(), approved: z.boolean() })),
+    /** Each is for its call's first open question, which it declines if it has no `content`. */
+    answers: z.array(z.object({ id: z.string(), content: object.optional() })).optional(),
     /** The request that decided does not follow the run. */
     unattended: z.boolean().optional(),
     timestamp,
@@ -136,7 +141,7 @@ export function createQuoter(): Quoter {
     const kept = JSON.stringify(record.kept, (_key, value: unknown) =>
       typeof value === "string" ? change(value) : value,
     );
-    return { ...record, content: change(record.content), kept: record.kept && JSON.parse(kept) };
+    return { ...record, content: change(record.content), kept: record.kept && object.parse(parseJson(kept)) };
   }
 
   return { shorten: (record) => convert(record, quote), restore: (record) => convert(record, unquote) };

@@ -94,9 +94,17 @@ export function thinkAttributes(message: AIMessage, thought: string, content: Co
   };
 }
 
-export function actAttributes(calls: { made?: number; failed?: number; held?: number; declined?: number }): Attributes {
-  const { made = 0, failed = 0, held = 0, declined = 0 } = calls;
-  return { [ATTR.callsMade]: made, [ATTR.callsFailed]: failed, [ATTR.callsHeld]: held, [ATTR.callsDeclined]: declined };
+export function actAttributes(
+  calls: Partial<Record<"made" | "failed" | "held" | "declined" | "asking", number>>,
+): Attributes {
+  const { made = 0, failed = 0, held = 0, declined = 0, asking } = calls;
+  return {
+    [ATTR.callsMade]: made,
+    [ATTR.callsFailed]: failed,
+    [ATTR.callsHeld]: held,
+    [ATTR.callsDeclined]: declined,
+    [ATTR.callsAsking]: asking || undefined,
+  };
 }
 
 /** The lists run in parallel, with one place for each call. */

@@ -1,9 +1,11 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { Annotation } from "@langchain/langgraph/web";
+import type { PendingCall } from "@toolbus/agent-client";
 import type { Telemetry } from "@toolbus/runtime";
 import type { Model } from "../models/model.ts";
-import type { McpClient, ToolOutcome } from "./mcp-client.ts";
+import type { McpClient } from "./mcp-client.ts";
 import type { ModelMeter } from "./model-metrics.ts";
+import type { ToolOutcome } from "./outcomes.ts";
 import type { Recorder } from "./recorder.ts";
 
 /** What the nodes of a run work with. */
@@ -30,6 +32,8 @@ export const State = Annotation.Root({
   turn: Annotation<number>,
   /** Left by act for observe. */
   outcomes: Annotation<(ToolOutcome & { id: string; name: string })[]>,
+  /** Left by act instead, while any of its calls waits for the user's answer. */
+  asking: Annotation<PendingCall[]>,
 });
 
 export type RunState = typeof State.State;

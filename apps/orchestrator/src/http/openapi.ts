@@ -1,4 +1,5 @@
 import {
+  answerSchema,
   argumentsSchema,
   runEventSchema,
   runResultSchema,
@@ -33,6 +34,7 @@ const SCHEMAS = {
   RunSummary: runSummarySchema,
   RunSummaryList: z.object({ runs: z.array(runSummarySchema), nextCursor }),
   Decision: decisionSchema,
+  Answer: answerSchema,
   ThreadSummary: threadViewSchema,
   ThreadList: z.object({ threads: z.array(threadViewSchema), nextCursor }),
   Thread: threadViewSchema.extend({
@@ -153,7 +155,21 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
   },
   "/v1/runs/{id}/cancel": { post: { id: "cancelRun", summary: "Cancel a run", json: "Run", errors: NO_RUN } },
   "/v1/runs/{id}/approve": { post: { id: "approveRun", summary: "Approve some or all pending calls", ...DECISION } },
-  "/v1/runs/{id}/reject": { post: { id: "rejectRun", summary: "Reject some or all pending calls", ...DECISION } },
+  "/v1/runs/{id}/reject": {
+    post: { id: "rejectRun", summary: "Reject some or all pending calls, or decline their questions", ...DECISION },
+  },
+  "/v1/runs/{id}/answer": {
+    post: {
+      id: "answerRun",
+      summary: "Answer the question that a pending call asks",
+      body: "Answer",
+      json: "Run",
+      errors: {
+        400: "`invalid_request`, which names the fields that do not fit. The run keeps waiting.",
+        ...DECISION.errors,
+      },
+    },
+  },
   "/v1/tools": {
     get: {
       id: "listTools",
@@ -187,7 +203,7 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
   "/v1/chat/completions": {
     post: {
       id: "createChatCompletion",
-      summary: "Ask a question or answer a request for approval, in OpenAI's format",
+      summary: "Ask a question or answer a request for approval or a tool's question, in OpenAI's format",
       body: "ChatRequest",
       json: "ChatCompletion",
       events: "ChatChunk",

@@ -1,4 +1,6 @@
+import type { PendingCall } from "@toolbus/agent-client";
 import { z } from "zod";
+import type { Decision } from "../runs/decisions.ts";
 import type { ClientHistory } from "../runs/service.ts";
 
 const MAX_QUESTION_CHARS = 100_000;
@@ -34,26 +36,32 @@ function textMessage({ role, content }: z.infer<typeof message>): ClientHistory 
   return said && (role === "user" || role === "assistant") ? [{ role, content: said }] : [];
 }
 
-/** Only a plain yes approves. */
-const answer = z
-  .object({ interruptId: z.string(), status: z.enum(["resolved", "cancelled"]), payload: z.unknown().optional() })
-  .transform(({ interruptId, status, payload }): [string, boolean] => [
-    interruptId,
-    status === "resolved" &&
-      z.union([z.literal(true), z.object({ approved: z.literal(true) })]).safeParse(payload).success,
-  ]);
+const answer = z.object({
+  interruptId: z.string(),
+  status: z.enum(["resolved", "cancelled"]),
+  payload: z.unknown().optional(),
+});
+
+const approval = z.union([z.literal(true), z.object({ approved: z.literal(true) })]);
+
+/** What an entry of `resume` means for the calls that are pending. Only a plain yes approves. */
+export function decisionOf({ interruptId, status, payload }: z.infer<typeof answer>, pending: PendingCall[]): Decision {
+  if (status === "cancelled") return false;
+  const asks = pending.some((call) => call.id === interruptId && call.question);
+  return asks ? { content: payload ?? {} } : approval.safeParse(payload).success;
+}
 
 /** A question, or with `resume` the answers to a run's interrupts. */
 export type RunInput = { threadId: string; runId: string } & (
   | { question: string; earlier: ClientHistory }
-  | { decisions: Record<string, boolean> }
+  | { resume: z.infer<typeof answer>[] }
 );
 
 /** The part of AG-UI's `RunAgentInput` that a run uses. */
 export const runInputSchema = z
   .object({ threadId: id, runId: id, messages: z.array(message), resume: z.array(answer).nullish() })
   .transform(({ threadId, runId, messages, resume }, context): RunInput => {
-    if (resume?.length) return { threadId, runId, decisions: Object.fromEntries(resume) };
+    if (resume?.length) return { threadId, runId, resume };
     if (messages.length === 0) {
       context.addIssue({ code: "custom", message: "must end with the user's question", path: ["messages"] });
       return z.NEVER;

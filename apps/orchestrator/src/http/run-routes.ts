@@ -1,5 +1,5 @@
 import type { Auth } from "@toolbus/access";
-import { runSummarySchema } from "@toolbus/agent-client";
+import { answerSchema, runSummarySchema } from "@toolbus/agent-client";
 import { readTrace } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
@@ -11,7 +11,7 @@ import type { Runs } from "../runs/service.ts";
 import type { SummaryRequest } from "../runs/summaries.ts";
 import type { PageRequest, Threads } from "../runs/threads.ts";
 import { countInto, type Env, readBody, spend } from "./middleware.ts";
-import { type RunInput, runInputSchema } from "./run-input.ts";
+import { decisionOf, type RunInput, runInputSchema } from "./run-input.ts";
 
 /** Keeps proxies and clients from giving up on a stream while a slow tool runs. */
 const HEARTBEAT_MS = 15_000;
@@ -82,10 +82,11 @@ export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Ho
 
   async function resume(
     owner: string | undefined,
-    { threadId, runId, decisions }: RunInput & { decisions: Record<string, boolean> },
+    { threadId, runId, resume: entries }: Extract<RunInput, { resume: unknown }>,
   ): Promise<Run> {
     const [last] = (await threads.read(owner, threadId, { limit: 1 })).runs;
     const run = await runs.get(owner, last?.id ?? "");
+    const decisions = Object.fromEntries(entries.map((entry) => [entry.interruptId, decisionOf(entry, run.pending)]));
     const open = run.pending.find(({ id }) => !Object.hasOwn(decisions, id));
     if (open) throw invalidRequest(`resume must answer every interrupt, and ${open.id} is missing.`);
     return (await runs.decide(run, decisions, runId ?? run.invocationId)).run;
@@ -98,7 +99,7 @@ export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Ho
       throw new ApiError({ status: 404, code: "unknown_assistant", message });
     }
     const input = await readBody(c, runInputSchema, "AG-UI run");
-    if ("decisions" in input) {
+    if ("resume" in input) {
       const run = await resume(ownerOf(c), input);
       return stream(c, run, run.resumeAfter);
     }
@@ -130,6 +131,14 @@ export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Ho
       return c.json((await runs.decide(run, Object.fromEntries(decisions))).view);
     });
   }
+  app.post("/runs/:id/answer", async (c) => {
+    const { call, content } = await readBody(c, answerSchema, "answer");
+    const run = await runs.get(ownerOf(c), c.req.param("id"));
+    const ids = run.pending.map(({ id }) => id);
+    if (call === undefined && ids.length > 1)
+      throw invalidRequest(`Several calls are pending, so name one in call: ${ids.join(", ")}.`);
+    return c.json((await runs.decide(run, { [call ?? ids[0] ?? ""]: { content } })).view);
+  });
 
   app.get("/threads", async (c) => c.json(await threads.list(ownerOf(c), pageOf(c))));
   app.get("/threads/:id", async (c) => c.json(await threads.read(ownerOf(c), c.req.param("id"), pageOf(c))));

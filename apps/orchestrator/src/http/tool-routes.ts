@@ -6,6 +6,7 @@ import { COPIES, type Reservation } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { ApiError, RunError } from "../errors.ts";
 import { connectMcp, type McpClient } from "../graph/mcp-client.ts";
+import { asksQuestion, isRound } from "../graph/outcomes.ts";
 import { type Env, readBody, spend } from "./middleware.ts";
 
 const CALL_TIMEOUT_MS = 600_000;
@@ -73,10 +74,13 @@ export function toolRoutes({ auth, bus, mcpUrl }: { auth: Auth; bus: Bus; mcpUrl
         });
       }
       const began = performance.now();
-      const { errorCode: code, content = [], ...outcome } = await mcp.call(name, args);
+      const reply = await mcp.call(name, args);
+      const { errorCode: code, content = [], text, data, replica } = isRound(reply) ? asksQuestion(name) : reply;
       const durationMs = Math.round(performance.now() - began);
       return {
-        ...outcome,
+        text,
+        data,
+        replica,
         content: contentOf(content, c.get("memory")),
         code,
         isError: code !== undefined,

@@ -42,9 +42,10 @@ function parentOf({ trace }: Run, telemetry: Telemetry): TraceCarrier {
   return telemetry.exporting ? {} : unsampledTrace();
 }
 
-function resumedAfter({ log, crashed }: HeldRun): string | undefined {
+function resumedAfter({ run, log, crashed }: HeldRun): string | undefined {
   const rest = log.records.findLast(restsAt);
-  return crashed ? "crash" : rest && (rest.type === "held" ? "hand_over" : "approval");
+  const pause = run.answered.size > 0 ? "answer" : "approval";
+  return crashed ? "crash" : rest && (rest.type === "held" ? "hand_over" : pause);
 }
 
 function resultAttributes({ answer, partial, unverified }: RunResult, { content }: Telemetry): Attributes {
@@ -107,17 +108,26 @@ export function withAgentSpan(
 }
 
 /** For a run that has just stopped waiting. If it was cancelled, no invocation follows to say so. */
-export function recordApprovalWait(telemetry: Telemetry, paused: Run, { decisions, status }: Run, now: number): void {
+export function recordApprovalWait(
+  telemetry: Telemetry,
+  paused: Run,
+  { decisions, answered, status }: Run,
+  now: number,
+): void {
   if (Number.isNaN(paused.since)) return;
+  // The calls of one pause either all await approval, or all ask.
+  const asks = paused.held.some(({ question }) => question);
   const named = (decision: boolean | undefined): string[] | undefined => {
-    const names = paused.held.filter(({ id }) => decisions.get(id) === decision).map(({ name }) => spanToolName(name));
+    const names = paused.held
+      .filter(({ id }) => (asks ? answered : decisions).get(id) === decision)
+      .map(({ name }) => spanToolName(name));
     return names.length > 0 ? names : undefined;
   };
   telemetry.recordSpan("await_approval", {
     parent: paused.trace,
     startedAt: Date.now() - Math.max(0, now - paused.since),
     attributes: {
-      [ATTR.approved]: named(true),
+      [asks ? ATTR.answered : ATTR.approved]: named(true),
       [ATTR.declined]: named(false),
       [ATTR.undecided]: named(undefined),
       [ATTR.outcome]: status === "cancelled" ? status : undefined,

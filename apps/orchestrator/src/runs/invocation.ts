@@ -7,7 +7,7 @@ import { callsIn, lastExchange, recentExchanges, sizeOf } from "../graph/history
 import { type Agent, compileAgent } from "../graph/index.ts";
 import type { Log } from "../graph/log.ts";
 import { connectMcp } from "../graph/mcp-client.ts";
-import { messagesIn, toldMessage } from "../graph/messages.ts";
+import { answersWith, messagesIn, toldMessage } from "../graph/messages.ts";
 import { meterModel } from "../graph/model-metrics.ts";
 import type { Recorder } from "../graph/recorder.ts";
 import type { RecordOf } from "../graph/records.ts";
@@ -48,6 +48,10 @@ interface Invocation extends HeldRun {
 
 const isFresh = ({ records: [first] }: Log): boolean => first?.type === "asked" && first.fresh;
 const repliesIn = ({ records }: Log): RecordOf<"replied">[] => records.filter((record) => record.type === "replied");
+
+/** A number in a form has no unit, so it may be either kind of figure, whatever its field is called. */
+const wordsOf = (answer: Record<string, unknown>): unknown[] =>
+  Object.values(answer).map((value) => (typeof value === "number" ? { amount: value, temperature: value } : value));
 
 /** Returns a function that takes a run from wherever it stands to its answer or its next pause, and gives that event. */
 export function createInvoker(options: InvocationOptions): (invocation: Invocation) => Promise<Ending> {
@@ -125,6 +129,8 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
       token: () => auth.delegate(run.owner),
       hasKey: run.owner !== undefined,
       allowed: assistant.tools,
+      threadId: run.threadId,
+      takesQuestions: true,
       expected: crashed ? callsIn(messages.at(-1)).map(({ name }) => name) : undefined,
       waitMs: BRIDGE_WAIT_MS[crashed ? "afterCrash" : "usual"],
       callTimeoutMs: limitMs,
@@ -144,14 +150,16 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
       deadline,
       decisions: run.decisions,
     };
-    return agent({ messages, turn: repliesIn(log).length, outcomes: [] }, context).finally(() => mcp.close());
+    return agent({ messages, turn: repliesIn(log).length, outcomes: [], asking: [] }, context).finally(() =>
+      mcp.close(),
+    );
   }
 
   function resultOf(facts: RunFacts, messages: BaseMessage[], log: Log): RunResult {
     const answer = messages.at(-1)?.text ?? "";
     const sources = messages.flatMap((message) => {
       if (ToolMessage.isInstance(message)) return [message.text, message.artifact];
-      return HumanMessage.isInstance(message) ? [message.text] : [];
+      return HumanMessage.isInstance(message) ? [message.text, ...answersWith(message).flatMap(wordsOf)] : [];
     });
     const unverified = findUnverified(answer, sources.filter(Boolean));
     const partial = repliesIn(log).at(-1)?.partial ?? false;

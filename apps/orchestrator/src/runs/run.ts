@@ -1,6 +1,6 @@
 import type { PendingCall, RunEvent, RunFacts, RunView } from "@toolbus/agent-client";
 import type { TraceCarrier } from "@toolbus/runtime";
-import type { Log } from "../graph/log.ts";
+import { bytesOf, type Log } from "../graph/log.ts";
 import { createRecorder, type Recorder } from "../graph/recorder.ts";
 import { isEvent, type LogRecord, type RecordOf, type RunHeader } from "../graph/records.ts";
 
@@ -17,6 +17,8 @@ export const HANDED_OVER = "handed_over";
 export const CANCELLED = { code: "cancelled", message: "The run was cancelled." };
 
 const TITLE_CHARS = 80;
+/** A pause holds each question twice, and must fit a NATS message. Those that do not fit come in the next. */
+const MAX_PAUSE_QUESTIONS_BYTES = 256 * 1024;
 const APPROVAL_SCHEMA = { type: "object", properties: { approved: { type: "boolean" } }, required: ["approved"] };
 
 /** What a run's log comes to. */
@@ -33,6 +35,8 @@ export interface Run extends RunHeader, Omit<RunView, "question"> {
   decisions: Map<string, boolean>;
   /** The calls of its latest pause, decided or not. */
   held: PendingCall[];
+  /** Of those that asked a question, whether each has been answered or declined. */
+  answered: Map<string, boolean>;
   /** When it came to its status. Like `activeMs`, it is NaN where a log from format 1 does not say. */
   since: number;
   /** How long it was queued or running before that. */
@@ -75,6 +79,7 @@ function transition(run: Run, record: LogRecord): Partial<Run> {
       };
     }
     case "replied":
+    case "input_required":
     case "TOOL_CALL_RESULT":
       return { crashes: 0 };
     case "decided": {
@@ -83,15 +88,31 @@ function transition(run: Run, record: LogRecord): Partial<Run> {
         ...run.decisions,
         ...record.decisions.map(({ id, approved }) => [id, approved] as const),
       ]);
-      const pending = run.pending.filter(({ id }) => !decisions.has(id));
-      return { decisions, pending, ...(pending.length === 0 && { status: "queued", invocationId, stack, unattended }) };
+      const answered = new Map([
+        ...run.answered,
+        ...(record.answers ?? []).map(({ id, content }) => [id, content !== undefined] as const),
+      ]);
+      const pending = run.pending.filter(({ id, question }) => !(question ? answered : decisions).has(id));
+      return {
+        decisions,
+        answered,
+        pending,
+        ...(pending.length === 0 && { status: "queued", invocationId, stack, unattended }),
+      };
     }
     case "RUN_STARTED":
       return { facts: run.facts?.traceId ? run.facts : record.metadata };
     case "RUN_FINISHED": {
       if (record.result) return { status: "done", holder: undefined, result: record.result };
       const pending = record.outcome?.interrupts.map(({ toolCallId, metadata }) => ({ id: toolCallId, ...metadata }));
-      return { status: "awaiting_approval", holder: undefined, pending, held: pending, resumeAfter: run.lastEvent };
+      return {
+        status: "awaiting_approval",
+        holder: undefined,
+        pending,
+        held: pending,
+        answered: new Map(),
+        resumeAfter: run.lastEvent,
+      };
     }
     case "RUN_ERROR": {
       const { code, message } = record;
@@ -114,7 +135,7 @@ export function runOf(records: readonly LogRecord[]): Run | undefined {
   const { header, invocationId, stack } = first;
   const blank = { trace: {}, lastEvent: 0, resumeAfter: 0, crashes: 0, pending: [], held: [], decisions: new Map() };
   const times = { since: Date.parse(header.createdAt), activeMs: 0 };
-  const run: Run = { ...header, ...blank, ...times, status: "queued", invocationId, stack };
+  const run: Run = { ...header, ...blank, ...times, answered: new Map(), status: "queued", invocationId, stack };
   for (const record of records) {
     if (isEvent(record)) run.lastEvent++;
     const change = transition(run, record);
@@ -141,13 +162,22 @@ export function startEvents(run: Run, facts: RunFacts | undefined = run.facts): 
   return [{ type: "RUN_STARTED", threadId: run.threadId, runId: run.invocationId, metadata }];
 }
 
-export function pauseEvent({ threadId, invocationId: runId }: Run, pending: PendingCall[]): RecordOf<"RUN_FINISHED"> {
-  const interrupts = pending.map(({ id, ...call }) => ({
+/** A chat client can answer only one question with a message, so an `unlisted` run asks one at a time. */
+export function pauseEvent(
+  { threadId, invocationId: runId, unlisted }: Run,
+  pending: PendingCall[],
+): RecordOf<"RUN_FINISHED"> {
+  let bytes = 0;
+  const shown = pending.filter(
+    ({ question }, at) =>
+      !question || ((bytes += bytesOf(question)) <= MAX_PAUSE_QUESTIONS_BYTES && !(unlisted && at > 0)),
+  );
+  const interrupts = shown.map(({ id, ...call }) => ({
     id,
-    reason: "tool_call" as const,
+    reason: call.question ? ("input_required" as const) : ("tool_call" as const),
     toolCallId: id,
-    message: `${call.name} may change something. Approve it?`,
-    responseSchema: APPROVAL_SCHEMA,
+    message: call.question?.message ?? `${call.name} may change something. Approve it?`,
+    responseSchema: call.question?.requestedSchema ?? APPROVAL_SCHEMA,
     metadata: call,
   }));
   return { type: "RUN_FINISHED", threadId, runId, outcome: { type: "interrupt", interrupts } };

@@ -3,11 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent, RunView } from "@toolbus/agent-client";
 import type { ServiceContext } from "@toolbus/bus";
 import type { TraceCarrier } from "@toolbus/runtime";
-import { ApiError, invalidRequest } from "../errors.ts";
+import { ApiError } from "../errors.ts";
 import { bytesOf, startLog, tryFlush } from "../graph/log.ts";
 import { createQuoter, isEvent, type RunHeader, type Told } from "../graph/records.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 import { recordApprovalWait } from "./agent-span.ts";
+import { checkDecisions, type Decision } from "./decisions.ts";
 import { expectedBytes } from "./memory.ts";
 import type { RunMeter } from "./metrics.ts";
 import { CANCELLED, hasEnded, isActive, recordFailure, type Run, runOf, titleOf, viewOf } from "./run.ts";
@@ -59,7 +60,7 @@ export interface Runs {
   view(owner: string | undefined, id: string): Promise<RunView>;
   list(owner: string | undefined, request: SummaryRequest): ReturnType<typeof listSummaries>;
   /** By call id. The run goes on once every pending call is decided. A caller that will follow it names the invocation. */
-  decide(run: Run, decisions: Record<string, boolean>, invocationId?: string): Promise<{ run: Run; view: RunView }>;
+  decide(run: Run, decisions: Record<string, Decision>, invocationId?: string): Promise<{ run: Run; view: RunView }>;
   /** Returns once the run has stopped. One that has already ended stays as it is. */
   cancel(run: Run): Promise<RunView>;
   /** The events after number `after`, to the end of the run's latest invocation. Those stored together come together. */
@@ -301,14 +302,15 @@ export function createRuns(
           `This run uses ${known.sample ? "sample" : "live"} data, and this stack does not.`,
         );
       }
-      const decisions = Object.entries(byId).map(([id, approved]) => ({ id, approved }));
       const decided = await change(known, ({ run, log }) => {
         if (run.status !== "awaiting_approval")
           throw conflict("not_awaiting_approval", `This run awaits no approval: it is ${run.status}.`);
-        const stray = decisions.find(({ id }) => !run.pending.some((call) => call.id === id));
-        if (stray) throw invalidRequest(`No call ${stray.id.slice(0, 100)} awaits approval in this run.`);
+        // One call can pause a run several times under the same id.
+        if (run.resumeAfter !== known.resumeAfter)
+          throw conflict("not_awaiting_approval", "This run has gone on, and now awaits something else.");
+        const decisions = checkDecisions(run.pending, byId);
         const invocationId = followedAs ?? known.invocationId;
-        log.append({ type: "decided", decisions, invocationId, stack: store.stack, unattended: !followedAs });
+        log.append({ type: "decided", ...decisions, invocationId, stack: store.stack, unattended: !followedAs });
       });
       // The decision stands, so nothing after it may read as a refusal. A run without a job gets one when it is read.
       if (decided.run.status === "queued") await enqueue(decided).catch(warn);

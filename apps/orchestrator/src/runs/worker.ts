@@ -58,7 +58,7 @@ export async function startRunWorker(
     const crashed = found.holder !== undefined;
     const queuedMs = crashed || Number.isNaN(found.since) ? undefined : Math.max(0, store.now() - found.since);
     if (queuedMs !== undefined) meter.taken(queuedMs);
-    if (found.decisions.size > 0 || crashed) await store.paused.erase(found.uid);
+    if (found.held.length > 0 || crashed) await store.paused.erase(found.uid);
     recorder.emit({ type: "held", holder });
     const run = runOf(log.records) ?? found;
     // The next invocation's spans hang under these, and nobody would recover them from here on.

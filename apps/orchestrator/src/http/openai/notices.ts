@@ -7,18 +7,33 @@ const WORDS = {
   en: {
     pending: "This needs your approval:",
     howToAnswer: "Reply **approve** or **reject**. Any other message drops it.",
+    asks: "A tool asks you:",
+    howToFillOne: "Reply with your answer, or with **reject** to decline.",
+    howToFill: "Reply with one line for each field, as `name: value`, or with **reject** to decline.",
+    misfit: "That answer was not sent, as it does not fit the form:",
+    optional: "optional",
     unverified: "Unverified, as no tool result or message of yours has them: ",
     restarted: "(That was cut short. Starting again.)",
   },
   "zh-CN": {
     pending: "以下操作需要您确认：",
     howToAnswer: "请回复 **确认** 或 **取消**。回复其他内容则不会执行。",
+    asks: "工具向您提问：",
+    howToFillOne: "请直接回复答案，或回复 **取消** 拒绝回答。",
+    howToFill: "请每个字段写一行，格式为 `名称: 值`，或回复 **取消** 拒绝回答。",
+    misfit: "回答不符合表单要求，没有发送：",
+    optional: "可选",
     unverified: "未经核实（工具结果和您的消息中都没有）：",
     restarted: "（以上回答中断，重新回答。）",
   },
   "zh-TW": {
     pending: "以下操作需要您確認：",
     howToAnswer: "請回覆 **確認** 或 **取消**。回覆其他內容則不會執行。",
+    asks: "工具向您提問：",
+    howToFillOne: "請直接回覆答案，或回覆 **取消** 拒絕回答。",
+    howToFill: "請每個欄位寫一行，格式為 `名稱: 值`，或回覆 **取消** 拒絕回答。",
+    misfit: "回答不符合表單要求，沒有送出：",
+    optional: "選填",
     unverified: "未經核實（工具結果和您的訊息中都沒有）：",
     restarted: "（以上回答中斷，重新回答。）",
   },
@@ -40,12 +55,14 @@ export interface Pause {
 const REFERENCES = / ?\(run ([\w-]{1,64}), event (\d{1,9})\)/g;
 const FINAL_REFERENCE = new RegExp(`${REFERENCES.source}$`);
 
-/** Ends in a reference to the pause, which the client's history brings back to whichever replica it reaches. */
-export function approvalNotice(words: Words, calls: Omit<PendingCall, "id">[], { runId, after }: Pause): string {
+/** Ends a notice. The client's history brings it back to whichever replica it reaches. */
+export const referenceTo = ({ runId, after }: Pause): string => `(run ${runId}, event ${after})`;
+
+export function approvalNotice(words: Words, calls: Omit<PendingCall, "id">[], pause: Pause): string {
   // In a code block, arguments cannot pass for Markdown. JSON has no line break that could end the block.
   // Without a language, Open WebUI takes the block for Python and puts a Run button on it, which approves nothing.
   const block = ["```text", ...calls.map((call) => `${call.name} ${JSON.stringify(call.arguments)}`), "```"].join("\n");
-  return [words.pending, block, `${words.howToAnswer} (run ${runId}, event ${after})`].join("\n\n");
+  return [words.pending, block, `${words.howToAnswer} ${referenceTo(pause)}`].join("\n\n");
 }
 
 export function pauseIn(reply: string): Pause | undefined {

@@ -3,6 +3,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { FailedRunError } from "../../errors.ts";
 import type { NumberedEvent } from "../../runs/service.ts";
 import { approvalNotice, unverifiedNotice, type Words } from "./notices.ts";
+import { questionNotice } from "./questions.ts";
 import type { Delta, FinishReason } from "./wire.ts";
 
 const BREAK = "\n\n";
@@ -43,6 +44,8 @@ interface ReplyOptions {
   words: Words;
   /** A front end parses the reply to its own task, so that gets no word about unverified figures. */
   isTask: boolean;
+  /** Why the user's answer was not taken, when the reply asks a question again. */
+  problems?: string;
   onDelta?: (delta: Delta) => void;
 }
 
@@ -65,7 +68,7 @@ const failedRun = (status: ContentfulStatusCode, code: string, message: string):
   new FailedRunError({ status, code, message, headers: NO_RETRY });
 
 /** Follows one invocation of a run and words it as a chat reply. Throws a `FailedRunError` when the run fails. */
-export async function readReply({ runId, events, words, isTask, onDelta }: ReplyOptions): Promise<Reply> {
+export async function readReply({ runId, events, words, isTask, problems, onDelta }: ReplyOptions): Promise<Reply> {
   const sendContent = streamText(words.restarted, (content) => onDelta?.({ content }));
   const sendReasoning = streamText(words.restarted, (text) => onDelta?.({ reasoning_content: text }));
   let state = EMPTY_RUN;
@@ -81,11 +84,15 @@ export async function readReply({ runId, events, words, isTask, onDelta }: Reply
       sendContent(said("text"), false);
       continue;
     }
+    const [call, pause] = [pending[0], { runId, after: state.lastId }];
     const paragraphs = [
       said("text"),
       result && !said("text").trimEnd().endsWith(result.answer.trim()) && result.answer,
       result?.unverified.length && !isTask && unverifiedNotice(words, result.unverified),
-      status === "paused" && approvalNotice(words, pending, { runId, after: state.lastId }),
+      status === "paused" &&
+        (call?.question
+          ? questionNotice(words, call.name, call.question, pause, problems)
+          : approvalNotice(words, pending, pause)),
     ];
     const content = paragraphs.filter(Boolean).join(BREAK);
     sendContent(content, true);

@@ -100,13 +100,13 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
     const request = await readBody(c, chatRequestSchema, "chat completion request");
     const model = findModel(request.model).id;
     const conversation = readConversation(request.messages);
-    const { run, after, words } = await takeTurn(options, c, model, conversation);
+    const { run, after, words, problems } = await takeTurn(options, c, model, conversation);
 
     async function read(onDelta?: (delta: Delta) => void): Promise<Reply> {
       try {
         const events = runs.events(run, after, signal);
         const isTask = run.assistant === TASK_ASSISTANT.name;
-        return await readReply({ runId: run.id, events, words, isTask, onDelta });
+        return await readReply({ runId: run.id, events, words, isTask, problems, onDelta });
       } catch (error) {
         if (!signal.aborted) throw error;
         // This protocol has no way to reattach.

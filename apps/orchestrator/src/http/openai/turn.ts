@@ -10,6 +10,7 @@ import type { Runs } from "../../runs/service.ts";
 import { type Env, spend } from "../middleware.ts";
 import { decisionIn, type Pause, pauseIn, withoutReference, type Words, wordsFor } from "./notices.ts";
 import { isTaskPrompt, typedIn } from "./open-webui.ts";
+import { answerIn } from "./questions.ts";
 import { NO_RETRY } from "./reply.ts";
 import type { Conversation } from "./request.ts";
 
@@ -45,13 +46,22 @@ export async function takeTurn(
   c: Context<Env>,
   assistant: string,
   { question, earlier }: Conversation,
-): Promise<{ run: Run; after: number; words: Words }> {
+): Promise<{ run: Run; after: number; words: Words; problems?: string }> {
   const owner = c.get("identity")?.id;
   const isTask = Boolean(c.req.header("toolbus-task")) || isTaskPrompt(question);
   const previous = earlier.at(-1);
   const pause = !isTask && previous?.role === "assistant" ? pauseIn(previous.content) : undefined;
   const paused = pause && (await findPaused(runs, owner, pause));
   const approved = decisionIn(typedIn(question));
+
+  const [call] = paused?.pending ?? [];
+  const answer = call?.question && answerIn(typedIn(question), call.question);
+  if (paused && call && answer) {
+    const words = wordsFor(typedIn((await runs.view(owner, paused.id)).question));
+    // An error would leave a chat without the reference, so the pause's own event is read again.
+    if ("problems" in answer) return { run: paused, after: paused.resumeAfter - 1, words, problems: answer.problems };
+    return { run: (await runs.decide(paused, { [call.id]: answer.decision })).run, after: paused.resumeAfter, words };
+  }
 
   if (pause && approved !== undefined) {
     if (!paused) {

@@ -1,0 +1,131 @@
+/* What a server's reply to a call comes to: an outcome that the model can read, or questions for the user. */
+import { type CallToolResult, CallToolResultSchema, type McpError } from "@modelcontextprotocol/sdk/types.js";
+import { questionSchema } from "@toolbus/agent-client";
+import { z } from "zod";
+import { cutResult } from "../models/tool-results.ts";
+
+/** What a run keeps of one result. Together they fit a NATS message. */
+const KEPT_CHARS = { text: 60_000, data: 150_000 };
+const MAX_QUESTION_BYTES = 64 * 1024;
+/** With the server's state, they fit a NATS message. */
+const MAX_ROUND = { questions: 16, bytes: 512 * 1024 };
+const MISSING_CAPABILITY = -32021;
+
+export const REPLICA_KEY = "toolbus/replica";
+
+export interface ToolOutcome {
+  text: string;
+  data?: Record<string, unknown>;
+  /** Set on a failure. */
+  errorCode?: string;
+  durationMs?: number;
+  replica?: string;
+  /** The server had lost the thread's earlier state. */
+  restarted?: boolean;
+  /** Only with `keepsContent`. */
+  content?: CallToolResult["content"];
+}
+
+/** One of MCP's multi round-trip results. With no question, it asks for the call to be sent again shortly. */
+export const roundSchema = z.object({
+  questions: z.array(questionSchema.extend({ key: z.string() })),
+  requestState: z.string().optional(),
+  restarted: z.boolean().optional(),
+  durationMs: z.number().optional(),
+});
+
+export type Round = z.infer<typeof roundSchema>;
+
+export const isRound = (reply: ToolOutcome | Round): reply is Round => "questions" in reply;
+
+export function asksQuestion(name: string): ToolOutcome {
+  return {
+    errorCode: "input_required",
+    text: `${name} asks the user a question, which a direct call cannot answer. Have an assistant call it.`,
+  };
+}
+
+const unsupported = (text: string): ToolOutcome => ({ errorCode: "unsupported_request", text });
+
+const errorSchema = z.object({ code: z.string() });
+const capabilitiesSchema = z.object({ requiredCapabilities: z.record(z.string(), z.unknown()) });
+
+/** `takesQuestions` says whether the call declared form elicitation. */
+export function outcomeOfError(name: string, { code, message, data }: McpError, takesQuestions: boolean): ToolOutcome {
+  if (code !== MISSING_CAPABILITY) return failure("protocol_error", `${name} failed: ${message}`);
+  const needed = Object.keys(capabilitiesSchema.safeParse(data).data?.requiredCapabilities ?? {});
+  if (!takesQuestions && needed.includes("elicitation")) return asksQuestion(name);
+  return failure("unsupported_request", `${name} needs something of its client that Toolbus's agent lacks: ${message}`);
+}
+
+function failure(errorCode: string, text: string): ToolOutcome {
+  return { errorCode, text: cutResult({ text }, KEPT_CHARS).text };
+}
+
+export function outcomeOf({ content, structuredContent, isError, _meta }: CallToolResult): ToolOutcome {
+  const blocks = content.map((block) => {
+    if (block.type === "text") return block.text;
+    if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
+    return block.type === "resource" && "text" in block.resource ? block.resource.text : `[${block.type} not shown]`;
+  });
+  const whole = blocks.join("\n") || (structuredContent ? JSON.stringify(structuredContent) : "");
+  const { text, data } = cutResult({ text: whole, data: isError ? undefined : structuredContent }, KEPT_CHARS);
+  const replica = z.string().safeParse(_meta?.[REPLICA_KEY]).data;
+  if (!isError) return { text, replica, data };
+  return { text, replica, errorCode: errorSchema.safeParse(_meta?.["toolbus/error"]).data?.code ?? "tool_error" };
+}
+
+const formRequestSchema = z.object({
+  method: z.literal("elicitation/create"),
+  params: questionSchema.extend({ mode: z.literal("form").optional() }),
+});
+
+const inputRequiredSchema = z.object({
+  inputRequests: z.record(z.string(), formRequestSchema).default({}),
+  requestState: z.string().optional(),
+});
+
+const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value));
+
+function roundOf(name: string, result: unknown): Round | ToolOutcome {
+  const { data } = inputRequiredSchema.safeParse(result);
+  if (!data)
+    return unsupported(`${name} asked for something other than a form, which is all that the user can be shown.`);
+  const questions = Object.entries(data.inputRequests).map(([key, { params }]) => ({
+    key,
+    message: params.message,
+    requestedSchema: params.requestedSchema,
+  }));
+  const round = { questions, requestState: data.requestState };
+  const fits = questions.length <= MAX_ROUND.questions && bytesOf(round) <= MAX_ROUND.bytes;
+  if (fits && questions.every((question) => bytesOf(question) <= MAX_QUESTION_BYTES)) return round;
+  return failure(
+    "too_large",
+    `${name} did not finish: it asked too much to show the user. The limit is ${MAX_ROUND.questions} questions at once, of ${MAX_QUESTION_BYTES / 1024} KiB each and ${MAX_ROUND.bytes / 1024} KiB in all.`,
+  );
+}
+
+/** Revision 2026-07-28 allows structured content that is no object, which a run has no place for but the text. */
+function withObjectContent(result: Record<string, unknown>): Record<string, unknown> {
+  const { structuredContent: value, content } = result;
+  if (value === undefined || z.record(z.string(), z.unknown()).safeParse(value).success) return result;
+  const hasBlocks = Array.isArray(content) && content.length > 0;
+  const blocks = hasBlocks ? content : [{ type: "text", text: JSON.stringify(value) }];
+  return { ...result, content: blocks, structuredContent: undefined };
+}
+
+export const isRestarted = (result: { _meta?: Record<string, unknown> }): true | undefined =>
+  result._meta?.["toolbus/restarted"] === true || undefined;
+
+/** The result of a `tools/call`, in either revision. */
+export function readResult(
+  name: string,
+  result: Record<string, unknown> & { _meta?: Record<string, unknown> },
+  keepsContent = false,
+): ToolOutcome | Round {
+  const restarted = isRestarted(result);
+  if (result.resultType === "input_required") return { ...roundOf(name, result), restarted };
+  const { data } = CallToolResultSchema.safeParse(withObjectContent(result));
+  if (!data) return failure("invalid_result", `${name} ran, but its result is not valid MCP.`);
+  return { ...outcomeOf(data), restarted, ...(keepsContent && { content: data.content }) };
+}
