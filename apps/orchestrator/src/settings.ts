@@ -7,6 +7,7 @@ export const orchestratorSettings = z.object({
     .regex(/^(rules|(google|openai):\S+)$/, "must be rules, google:MODEL_ID or openai:MODEL_ID")
     .optional(),
   TOOLBUS_CONTEXT_CHARS: wholeNumber(2000, 4_000_000).default(300_000),
+  TOOLBUS_TOOL_SEARCH_THRESHOLD: wholeNumber(0, 100_000).default(50),
   TOOLBUS_THREAD_TTL: duration.prefault("30d"),
   TOOLBUS_MODEL_SILENCE_SECONDS: wholeNumber(1, 3600).default(120),
   GOOGLE_API_KEY: text,

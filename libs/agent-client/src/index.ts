@@ -18,6 +18,8 @@ export {
   argumentsSchema,
   questionSchema,
   type Block,
+  type ImageRef,
+  imageRefSchema,
   type PendingCall,
   pendingCallSchema,
   type Question,

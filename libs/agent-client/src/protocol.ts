@@ -57,6 +57,9 @@ const interrupt = z.object({
   metadata: pendingCallSchema.omit({ id: true }),
 });
 
+/** An image in a tool's result. Its `id` is a digest of its data, which no event holds. */
+export const imageRefSchema = z.object({ id: z.string(), mimeType: z.string(), bytes: z.number() });
+
 /** The AG-UI events that a run emits. What AG-UI has no field for travels in `metadata` and `result`. */
 export const runEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("RUN_STARTED"), threadId: z.string(), runId: z.string(), metadata: runFacts }),
@@ -98,6 +101,8 @@ export const runEventSchema = z.discriminatedUnion("type", [
       code: z.string().optional(),
       /** The result's `structuredContent`. */
       data: args.optional(),
+      /** Those that the model can be shown. */
+      images: z.array(imageRefSchema).optional(),
       durationMs: z.number().optional(),
       replica: z.string().optional(),
     }),
@@ -114,7 +119,7 @@ export const runViewSchema = z.object({
   createdAt: z.string(),
   /** Whether it uses sample data. Only a stack of the same kind can continue it. */
   sample: z.boolean(),
-  /** The calls that await a decision. */
+  /** The calls that await a decision or an answer. */
   pending: z.array(pendingCallSchema),
   /** The number of the last event before the latest invocation, or before the invocation that an approval will start. */
   resumeAfter: z.int(),
@@ -197,5 +202,6 @@ export type RunSummary = z.infer<typeof runSummarySchema>;
 export type ThreadView = z.infer<typeof threadViewSchema>;
 export type PendingCall = z.infer<typeof pendingCallSchema>;
 export type Question = z.infer<typeof questionSchema>;
+export type ImageRef = z.infer<typeof imageRefSchema>;
 export type Tokens = z.infer<typeof tokensSchema>;
 export type StepName = z.infer<typeof stepName>;

@@ -46,10 +46,10 @@ function review(messages: BaseMessage[]): { id: string; call: ToolCall; refusal?
 }
 
 /** A turn's calls are decided together, so once one has a decision, none awaits another. */
-export function awaitingApproval({ messages }: RunState, { mcp, decisions, recorder }: RunContext): PendingCall[] {
+export function awaitingApproval({ messages }: RunState, { toolbox, decisions, recorder }: RunContext): PendingCall[] {
   if (callsIn(messages.at(-1)).some(({ id = "" }) => decisions.has(id))) return [];
   return review(messages)
-    .filter(({ id, call, refusal }) => !refusal && mcp.effectOf(call.name) !== "none" && !recorder.outcomeOf(id))
+    .filter(({ id, call, refusal }) => !refusal && toolbox.effectOf(call.name) !== "none" && !recorder.outcomeOf(id))
     .map(({ id, call }) => ({ id, name: call.name, arguments: call.args }));
 }
 
@@ -87,7 +87,7 @@ export function announce({ messages }: RunState, { recorder }: RunContext): void
 
 function execute(
   { id = "", name, args }: ToolCall,
-  { mcp, recorder, telemetry, withSpan }: RunContext,
+  { toolbox, recorder, telemetry, withSpan }: RunContext,
 ): Promise<ToolOutcome | Round> {
   const attributes = {
     [ATTR.operation]: "execute_tool",
@@ -102,7 +102,7 @@ function execute(
     await recorder.flush();
     const began = performance.now();
     const inquiry = recorder.inquiryOf(id);
-    let reply = await mcp.call(name, args, inquiry && continuationOf(inquiry));
+    let reply = await toolbox.call(name, args, inquiry && continuationOf(inquiry));
     const durationMs = (inquiry?.durationMs ?? 0) + Math.round(performance.now() - began);
     const restarted = reply.restarted ?? inquiry?.restarted;
     if (isRound(reply)) {
@@ -122,7 +122,7 @@ function execute(
  * call asks a question the run can leave, and act again later for only the calls that have no result.
  */
 export const act: Node = async ({ messages }, run) => {
-  const { recorder, mcp, decisions } = run;
+  const { recorder, toolbox, decisions } = run;
   const counts = { made: 0, failed: 0, declined: 0, asking: 0 };
   const span = activeSpan();
   /** By call id. A call that waits for an answer gives nothing. */
@@ -138,7 +138,7 @@ export const act: Node = async ({ messages }, run) => {
 
   async function settle(id: string, call: ToolCall): Promise<ToolOutcome | undefined> {
     if (openQuestion(call, recorder)) return undefined;
-    const effect = mcp.effectOf(call.name);
+    const effect = toolbox.effectOf(call.name);
     const earlier = recorder.sendingOf(id);
     // The version that took the call must have allowed a repeat, and so must the one that would take it now.
     if (earlier && !(earlier.repeatable && effect === "once")) return INTERRUPTED;
@@ -147,7 +147,11 @@ export const act: Node = async ({ messages }, run) => {
     if (effect !== "none") recorder.emit({ type: "sending", callId: id, repeatable: effect === "once" });
     counts.made++;
     const reply = await execute(call, run);
-    if (!isRound(reply)) return reply;
+    if (!isRound(reply)) {
+      if (!reply.images) return reply;
+      await run.images.keep(reply.images);
+      return { ...reply, images: reply.images.map(({ data: _data, ...ref }) => ref) };
+    }
     recorder.emit({ type: "input_required", callId: id, ...reply });
     await recorder.flush();
     return undefined;

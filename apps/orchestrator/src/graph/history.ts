@@ -1,5 +1,6 @@
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { cutResult } from "../models/tool-results.ts";
+import { hasImages, withoutImages } from "./images.ts";
 
 export const sizeOf = (message: BaseMessage): number => JSON.stringify(message.toDict()).length;
 
@@ -56,8 +57,8 @@ const MIN_RESULT_CHARS = 400;
 
 /**
  * Ever shorter forms of a history, for a model that refuses it as too long. Earlier calls go first, then the older
- * half of what was said, again and again, then what is pinned, then this exchange's structured data, then half of its
- * longest results.
+ * half of what was said, again and again, then what is pinned, then this exchange's images, then its structured data,
+ * then half of its longest results.
  */
 export function* shorterHistories(messages: BaseMessage[]): Generator<{ messages: BaseMessage[]; lost: Loss[] }> {
   const current = lastExchange(messages);
@@ -75,11 +76,13 @@ export function* shorterHistories(messages: BaseMessage[]): Generator<{ messages
   if (pinned.length > 0) yield { messages: current, lost: ["history"] };
 
   const lost: Loss[] = earlier.length > 0 ? ["history", "results"] : ["results"];
-  const results = current.filter((message) => ToolMessage.isInstance(message));
+  const textual = withoutImages(current);
+  if (current.some(hasImages)) yield { messages: textual, lost };
+  const results = textual.filter((message) => ToolMessage.isInstance(message));
   const longest = Math.max(0, ...results.map(({ text }) => text.length));
-  if (results.some(({ artifact }) => artifact)) yield { messages: cutResults(current, longest), lost };
+  if (results.some(({ artifact }) => artifact)) yield { messages: cutResults(textual, longest), lost };
   for (let chars = longest / 2; chars >= MIN_RESULT_CHARS; chars /= 2) {
-    yield { messages: cutResults(current, chars), lost };
+    yield { messages: cutResults(textual, chars), lost };
   }
 }
 

@@ -1,9 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
-import { ListToolsResultSchema, McpError, ResultSchema, type Tool } from "@modelcontextprotocol/sdk/types.js";
+import {
+  ErrorCode,
+  ListToolsResultSchema,
+  McpError,
+  type Request,
+  type Result,
+  ResultSchema,
+  type Tool,
+} from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { activeTrace, codeOf, messageOf, VERSION } from "@toolbus/runtime";
+import { z } from "zod";
 import { KEY_REVOKED, RunError } from "../errors.ts";
 import { envelope, headersOf } from "./mcp-revision.ts";
 import { type HttpTransport, httpTransport, StatusError } from "./mcp-transport.ts";
@@ -24,13 +33,32 @@ export interface Continuation {
   inputResponses?: Record<string, { action: "accept"; content: Record<string, unknown> } | { action: "decline" }>;
 }
 
+const SERVERS_KEY = "toolbus/servers";
+
+const serverSchema = z.object({
+  name: z.string(),
+  instructions: z.string().optional(),
+  tools: z.array(z.string()),
+  resources: z.boolean(),
+});
+
+/** A worker that has instructions or resources. Only Toolbus's bridge tells of them. */
+export type ServerInfo = z.infer<typeof serverSchema>;
+
+type Sent<T> = { result: T; failure?: undefined } | { result?: undefined; failure: ToolOutcome };
+
 /** The tools of one run. */
 export interface McpClient {
   tools: Tool[];
+  servers: ServerInfo[];
+  /** Whether any tool has this name, even one that is not `allowed`. */
+  isTaken(name: string): boolean;
   /** What calling a tool changes. A tool that is not here has no effect, since it is never called. */
   effectOf(name: string): "none" | "once" | "each_time";
   /** Throws only when the run is aborted. Any other failure is an outcome that the model can read. */
   call(name: string, args: Record<string, unknown>, continuation?: Continuation): Promise<ToolOutcome | Round>;
+  /** One of the `resources/` requests, to one server. It fails as `call` does. */
+  ask<T>(server: string, request: { method: string; uri?: string }, schema: z.ZodType<T>): Promise<Sent<T>>;
   /** Hangs up on calls in flight, which is how a stateless bridge learns that they are cancelled. */
   close(): Promise<void>;
 }
@@ -62,31 +90,50 @@ interface McpOptions {
 /** One for all clients, since each would build its own. None uses it: the workers check results. */
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
-/** The protocol version agreed with each address at which Toolbus's bridge, which needs no session, has answered. */
-const bridges = new Map<string, string>();
+/** Toolbus's bridge, which needs no session. */
+interface Bridge {
+  /** Of the 2025 revisions, the one agreed on. */
+  version: string;
+  /** Revision 2026-07-28 gets through to it, which it does not behind a proxy that drops unknown headers. */
+  isModern: boolean;
+}
 
-/** Gives whether the server is Toolbus's bridge. */
+/** By each address at which it has answered. */
+const bridges = new Map<string, Bridge>();
+
+/** Gives nothing for any other server. */
 async function connect(
   client: Client,
   mcpUrl: string,
   transport: HttpTransport,
   options: RequestOptions,
-): Promise<boolean> {
+): Promise<Bridge | undefined> {
   const { setProtocolVersion } = transport;
-  function agree(version: string): void {
-    setProtocolVersion?.(version);
+  const known = bridges.get(mcpUrl);
+  let version: string | undefined;
+  transport.setProtocolVersion = (agreed) => {
+    setProtocolVersion?.(agreed);
     if (!known && client.getServerVersion()?.name !== "toolbus") return;
     // The bridge would give a stateful server's child to the session, which ends with this client, and not to the thread.
     transport.leaveSession();
-    bridges.set(mcpUrl, (known = version));
-  }
-  let known = bridges.get(mcpUrl);
-  if (known) agree(known);
-  transport.setProtocolVersion = agree;
+    version = agreed;
+  };
+  if (known) transport.setProtocolVersion(known.version);
   // The SDK skips the handshake on a transport that names a session.
   await client.connect(Object.assign(transport, { sessionId: known && "none" }), options);
-  return known !== undefined;
+  if (known || !version) return known;
+  const isModern = await client
+    .request({ method: "server/discover", params: { _meta: envelope(false) } }, ResultSchema, options)
+    .then(
+      () => true,
+      (error: unknown) => (isRefusedRevision(error) ? false : Promise.reject(error)),
+    );
+  bridges.set(mcpUrl, { version, isModern });
+  return { version, isModern };
 }
+
+const isRefusedRevision = (error: unknown): boolean =>
+  error instanceof McpError ? error.code !== Number(ErrorCode.RequestTimeout) && error.code !== Number(ErrorCode.ConnectionClosed) : statusOf(error) === 400;
 
 const statusOf = (error: unknown): number | undefined => (error instanceof StatusError ? error.status : undefined);
 
@@ -116,20 +163,24 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
     signal: AbortSignal.any([signal]),
   });
   const tools: Tool[] = [];
-  let isBridge: boolean;
+  const servers: ServerInfo[] = [];
+  const taken = new Set<string>();
+  let bridge: Bridge | undefined;
   try {
     const transport = httpTransport(new URL(mcpUrl), bearer, (message) => headersOf(message, tools));
-    isBridge = await connect(client, mcpUrl, transport, within(LIST_TIMEOUT_MS));
+    bridge = await connect(client, mcpUrl, transport, within(LIST_TIMEOUT_MS));
     let cursor: string | undefined;
     for (let page = 0; page === 0 || cursor; page++) {
       if (page === MAX_LIST_PAGES) throw new Error(`more than ${MAX_LIST_PAGES} pages of tools`);
       // `listTools` would compile every output schema on every run, to repeat a check that the workers make.
       const list = await client.request(
-        { method: "tools/list", params: { cursor } },
+        { method: "tools/list", params: { cursor, ...(bridge && { _meta: { [SERVERS_KEY]: true } }) } },
         ListToolsResultSchema,
         within(LIST_TIMEOUT_MS),
       );
       tools.push(...list.tools.filter(({ name }) => allowed?.includes(name) ?? true));
+      for (const { name } of list.tools) taken.add(name);
+      servers.push(...z.array(serverSchema).parse(list._meta?.[SERVERS_KEY] ?? []));
       cursor = list.nextCursor;
     }
   } catch (cause) {
@@ -157,47 +208,43 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
 
   const commonMeta = (): object => ({ ...activeTrace(), "toolbus/thread": threadId });
 
-  async function send(
-    name: string,
-    args: Record<string, unknown>,
-    continuation?: Continuation,
-  ): Promise<ToolOutcome | Round> {
-    const _meta = { ...(isBridge && envelope(takesQuestions)), ...commonMeta(), [REPLICA_KEY]: true };
-    const request = { method: "tools/call", params: { name, arguments: args, ...continuation, _meta } } as const;
+  /** `name` is what a failure calls the request. One that `mayRepeat` is sent once more if its reply is lost. */
+  async function send(name: string, request: Request, mayRepeat: boolean): Promise<Sent<Result>> {
+    const failed = (errorCode: string, text: string): Sent<Result> => ({ failure: { errorCode, text } });
     const giveUpAt = Date.now() + PATIENCE_MS;
     for (let mayHaveRun = false; ; await sleep(RETRY_MS, undefined, { signal })) {
       try {
-        return readResult(name, await client.request(request, ResultSchema, within(callTimeoutMs)), keepsContent);
+        return { result: await client.request(request, ResultSchema, within(callTimeoutMs)) };
       } catch (error) {
         signal.throwIfAborted();
-        if (error instanceof McpError) return outcomeOfError(name, error, takesQuestions);
+        if (error instanceof McpError) return { failure: outcomeOfError(name, error, takesQuestions) };
         if (wasRefusedForNow(error) && Date.now() < giveUpAt) continue;
         if (mayHaveRun) break;
         if (wasRefusedForNow(error))
-          return { errorCode: "overloaded", text: "Not run: the MCP bridge is overloaded. Try again shortly." };
-        if (hasKey && statusOf(error) === 401)
-          return { errorCode: KEY_REVOKED.code, text: "Not run: the key has been revoked." };
-        if (effectOf(name) === "each_time") break;
+          return failed("overloaded", "Not run: the MCP bridge is overloaded. Try again shortly.");
+        if (hasKey && statusOf(error) === 401) return failed(KEY_REVOKED.code, "Not run: the key has been revoked.");
+        if (!mayRepeat) break;
         mayHaveRun = true;
       }
     }
-    return {
-      errorCode: "bridge_unavailable",
-      text: `The MCP bridge did not complete the call to ${name}, so it is unknown whether the tool ran.`,
-    };
+    return failed(
+      "bridge_unavailable",
+      `The MCP bridge did not complete the call to ${name}, so it is unknown whether the tool ran.`,
+    );
   }
 
   return {
     tools,
+    servers,
+    isTaken: (name) => taken.has(name),
     effectOf,
     async call(name, args, continuation) {
-      if (!isListed(name)) {
-        const names = tools.map((tool) => tool.name).join(", ") || "none";
-        return { errorCode: "unknown_tool", text: `There is no tool named ${name}. The tools are: ${names}.` };
-      }
+      const _meta = { ...(bridge?.isModern && envelope(takesQuestions)), ...commonMeta(), [REPLICA_KEY]: true };
       let restarted: boolean | undefined;
-      for (let polls = 0; polls <= POLLS.most; polls++) {
-        const reply = await send(name, args, continuation);
+      for (let polls = 0; polls < POLLS.most; polls++) {
+        const request = { method: "tools/call", params: { name, arguments: args, ...continuation, _meta } };
+        const { result, failure } = await send(name, request, effectOf(name) !== "each_time");
+        const reply = result ? readResult(name, result, keepsContent) : failure;
         restarted ||= reply.restarted;
         if (!isRound(reply) || reply.questions.length > 0) return { ...reply, restarted };
         continuation = { requestState: reply.requestState };
@@ -205,6 +252,14 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
       }
       const text = `${name} had not finished after being asked ${POLLS.most} times. It may still take effect.`;
       return { errorCode: "timeout", text };
+    },
+    async ask(server, { method, uri }, schema) {
+      const _meta = { ...commonMeta(), "toolbus/worker": server };
+      const { result, failure } = await send(method, { method, params: { uri, _meta } }, true);
+      if (!result) return { failure };
+      const { data } = schema.safeParse(result);
+      const text = `${method} failed: the reply of ${server} is not valid MCP.`;
+      return data ? { result: data } : { failure: { errorCode: "invalid_result", text } };
     },
     close: () => client.close(),
   };

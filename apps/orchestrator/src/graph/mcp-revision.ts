@@ -5,7 +5,7 @@ import { z } from "zod";
 const VERSION = "2026-07-28";
 const VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 
-/** Goes in the call's `_meta`. */
+/** Goes in the request's `_meta`. */
 export function envelope(takesQuestions: boolean): Record<string, unknown> {
   return {
     [VERSION_KEY]: VERSION,
@@ -40,7 +40,7 @@ export function headersOf(message: JSONRPCMessage, tools: readonly Tool[]): Reco
   return {
     "mcp-protocol-version": VERSION,
     "mcp-method": message.method,
-    "mcp-name": headerValue(String(name)),
+    ...(typeof name === "string" && { "mcp-name": headerValue(name) }),
     ...(mayAskForHeaders && Object.fromEntries(argumentHeaders(schema, args))),
   };
 }

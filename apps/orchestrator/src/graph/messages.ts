@@ -1,21 +1,32 @@
 import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
 import { callsIn, UNANSWERED } from "./history.ts";
+import { imagesOf } from "./images.ts";
 import type { ToolOutcome } from "./outcomes.ts";
 import type { LogRecord, RecordOf, Told } from "./records.ts";
 
-export function resultMessage(id: string, name: string, { text, data, errorCode: code }: ToolOutcome): ToolMessage {
+export function resultMessage(
+  id: string,
+  name: string,
+  { text, data, images, errorCode: code }: ToolOutcome,
+): ToolMessage {
   const status = code === undefined ? "success" : "error";
-  return new ToolMessage({ tool_call_id: id, name, content: text, artifact: data, metadata: { code }, status });
+  return new ToolMessage({ tool_call_id: id, name, content: text, artifact: data, metadata: { code, images }, status });
 }
 
 /** The reverse of `resultMessage`. */
-export function outcomeOfMessage({ text, artifact: data, metadata }: ToolMessage): ToolOutcome {
-  return { text, data, errorCode: typeof metadata?.code === "string" ? metadata.code : undefined };
+export function outcomeOfMessage(message: ToolMessage): ToolOutcome {
+  const { text, artifact: data, metadata } = message;
+  return {
+    text,
+    data,
+    images: imagesOf(message),
+    errorCode: typeof metadata?.code === "string" ? metadata.code : undefined,
+  };
 }
 
 export function outcomeIn({ content, metadata }: RecordOf<"TOOL_CALL_RESULT">): ToolOutcome {
-  return { text: content, data: metadata.data, errorCode: metadata.code };
+  return { text: content, data: metadata.data, images: metadata.images, errorCode: metadata.code };
 }
 
 export function toldMessage({ role, content, calls = [], kept = {}, result }: Told, id?: string): BaseMessage {

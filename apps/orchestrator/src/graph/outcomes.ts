@@ -1,8 +1,14 @@
 /* What a server's reply to a call comes to: an outcome that the model can read, or questions for the user. */
-import { type CallToolResult, CallToolResultSchema, type McpError } from "@modelcontextprotocol/sdk/types.js";
+import {
+  type CallToolResult,
+  CallToolResultSchema,
+  type ContentBlock,
+  type McpError,
+} from "@modelcontextprotocol/sdk/types.js";
 import { questionSchema } from "@toolbus/agent-client";
 import { z } from "zod";
 import { cutResult } from "../models/tool-results.ts";
+import { type Image, readImages, sizeInWords } from "./images.ts";
 
 /** What a run keeps of one result. Together they fit a NATS message. */
 const KEPT_CHARS = { text: 60_000, data: 150_000 };
@@ -16,6 +22,7 @@ export const REPLICA_KEY = "toolbus/replica";
 export interface ToolOutcome {
   text: string;
   data?: Record<string, unknown>;
+  images?: Image[];
   /** Set on a failure. */
   errorCode?: string;
   durationMs?: number;
@@ -62,17 +69,32 @@ function failure(errorCode: string, text: string): ToolOutcome {
   return { errorCode, text: cutResult({ text }, KEPT_CHARS).text };
 }
 
+function imageIn(block: ContentBlock): { mimeType: string; data: string } | undefined {
+  if (block.type === "image") return block;
+  if (block.type !== "resource" || !("blob" in block.resource)) return undefined;
+  const { mimeType, blob: data } = block.resource;
+  return mimeType?.startsWith("image/") ? { mimeType, data } : undefined;
+}
+
+function textOf(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
+  if (block.type !== "resource") return `[${block.type} not shown]`;
+  const { resource } = block;
+  if ("text" in resource) return resource.text;
+  const size = sizeInWords(Buffer.byteLength(resource.blob, "base64"));
+  return `[resource not shown: ${[resource.uri, resource.mimeType, size].filter(Boolean).join(", ")}]`;
+}
+
 export function outcomeOf({ content, structuredContent, isError, _meta }: CallToolResult): ToolOutcome {
-  const blocks = content.map((block) => {
-    if (block.type === "text") return block.text;
-    if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
-    return block.type === "resource" && "text" in block.resource ? block.resource.text : `[${block.type} not shown]`;
-  });
+  const { images, markers } = readImages(content.flatMap((block) => imageIn(block) ?? []));
+  const blocks = content.map((block) => (imageIn(block) ? markers.shift() : textOf(block)));
   const whole = blocks.join("\n") || (structuredContent ? JSON.stringify(structuredContent) : "");
   const { text, data } = cutResult({ text: whole, data: isError ? undefined : structuredContent }, KEPT_CHARS);
   const replica = z.string().safeParse(_meta?.[REPLICA_KEY]).data;
-  if (!isError) return { text, replica, data };
-  return { text, replica, errorCode: errorSchema.safeParse(_meta?.["toolbus/error"]).data?.code ?? "tool_error" };
+  const outcome = { text, replica, ...(images.length > 0 && { images }) };
+  if (!isError) return { ...outcome, data };
+  return { ...outcome, errorCode: errorSchema.safeParse(_meta?.["toolbus/error"]).data?.code ?? "tool_error" };
 }
 
 const formRequestSchema = z.object({

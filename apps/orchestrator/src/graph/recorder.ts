@@ -102,9 +102,10 @@ export function createRecorder(log: Log): Recorder {
     track(record);
   }
 
-  function result(id: string, name: string, { text, data, errorCode: code, durationMs, replica }: ToolOutcome): void {
+  function result(id: string, name: string, outcome: ToolOutcome): void {
+    const { text, data, images, errorCode: code, durationMs, replica } = outcome;
     if (outcomes.has(id)) return;
-    const metadata = { name, isError: code !== undefined, code, data, durationMs, replica };
+    const metadata = { name, isError: code !== undefined, code, data, images, durationMs, replica };
     emit({
       type: "TOOL_CALL_RESULT",
       messageId: `${id}-result`,

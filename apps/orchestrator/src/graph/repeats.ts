@@ -37,6 +37,6 @@ export function identicalBefore(messages: BaseMessage[], call: ToolCall): { ende
 export function isLoop(outcomes: ToolOutcome[]): boolean {
   const results = outcomes
     .filter(({ errorCode }) => errorCode !== REPEATED.errorCode)
-    .map(({ text, data, errorCode }) => canonical([text, data, errorCode]));
+    .map(({ text, data, errorCode, images = [] }) => canonical([text, data, errorCode, images]));
   return results.filter((result) => result === results.at(-1)).length >= MAX_IDENTICAL_CALLS;
 }

@@ -3,17 +3,20 @@ import { Annotation } from "@langchain/langgraph/web";
 import type { PendingCall } from "@toolbus/agent-client";
 import type { Telemetry } from "@toolbus/runtime";
 import type { Model } from "../models/model.ts";
-import type { McpClient } from "./mcp-client.ts";
+import type { Images } from "./images.ts";
 import type { ModelMeter } from "./model-metrics.ts";
 import type { ToolOutcome } from "./outcomes.ts";
 import type { Recorder } from "./recorder.ts";
+import type { Toolbox } from "./toolbox.ts";
 
 /** What the nodes of a run work with. */
 export interface RunContext {
   model: Model;
-  system: string;
+  /** The system prompt, with these paragraphs about the tools. */
+  system(notes: string[]): string;
   contextChars: number;
-  mcp: McpClient;
+  toolbox: Toolbox;
+  images: Images;
   telemetry: Telemetry;
   /** For a span that must outlive a crash, since it has children. */
   withSpan: Telemetry["withSpan"];

@@ -8,7 +8,8 @@ async function thinkWith(decision) {
   const run = {
     model: rulesModel(async () => decision),
     ...(await testService("orchestrator")),
-    mcp: { tools: [] },
+    system: () => "",
+    toolbox: { offer: () => ({ tools: [], notes: [] }) },
     meter() {},
     recorder: { emit: (event) => events.push(event), closeMessages() {}, flush() {} },
   };

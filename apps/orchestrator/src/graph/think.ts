@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import { activeSpan, ATTR, errorTypeOf, serverAttributes } from "@toolbus/runtime";
-import type { ModelReply } from "../models/model.ts";
+import type { ModelReply, ModelRequest } from "../models/model.ts";
 import { replyWithinWindow } from "./context-window.ts";
 import { callsIn, fitContext } from "./history.ts";
+import { withImages } from "./images.ts";
 import { replyRecord } from "./messages.ts";
 import type { Recorder } from "./recorder.ts";
 import { replyAttributes, requestAttributes, thinkAttributes } from "./span-attributes.ts";
@@ -48,8 +49,11 @@ function narrate(recorder: Recorder): {
   };
 }
 
-function generate(messages: BaseMessage[], run: RunContext): Promise<ModelReply & { thought: string }> {
-  const { model, system, telemetry, mcp, recorder, signal, deadline, meter } = run;
+function generate(
+  request: Pick<ModelRequest, "system" | "messages" | "tools">,
+  run: RunContext,
+): Promise<ModelReply & { thought: string }> {
+  const { model, telemetry, recorder, signal, deadline, meter } = run;
   const { server } = model;
   const attributes = {
     [ATTR.operation]: "generate_content",
@@ -62,7 +66,6 @@ function generate(messages: BaseMessage[], run: RunContext): Promise<ModelReply 
     { kind: server ? "client" : "internal", attributes },
     async () => {
       const span = activeSpan();
-      const request = { system, messages, tools: mcp.tools };
       span?.setAttributes(requestAttributes(request, telemetry.content));
       const narration = narrate(recorder);
       const retries: string[] = [];
@@ -110,7 +113,9 @@ function withUniqueIds(message: AIMessage, earlier: BaseMessage[]): AIMessage {
 export const think: Node = async ({ messages, turn }, run) => {
   // What led here is stored first, so that a crash during the model's turn repeats nothing else.
   await run.recorder.flush();
-  const { message, tokens, thought } = await generate(fitContext(messages, run.contextChars), run);
+  const { tools, notes } = run.toolbox.offer(messages);
+  const shown = await withImages(fitContext(messages, run.contextChars), run.images);
+  const { message, tokens, thought } = await generate({ system: run.system(notes), messages: shown, tools }, run);
   run.recorder.emit(replyRecord(withUniqueIds(message, messages), { tokens }));
   activeSpan()?.setAttributes(thinkAttributes(message, thought, run.telemetry.content));
   return { messages: [...messages, message], turn: turn + 1 };

@@ -120,6 +120,7 @@ export function loadAssistants(
   return [...new Map(all.map((assistant) => [assistant.name, assistant])).values()];
 }
 
-export function systemPrompt(assistant: Assistant, defaults: AgentDefaults): string {
-  return [assistant.prompt, EVERY_ASSISTANT, defaults.dateNote(new Date())].join("\n");
+/** `notes` are about the tools. */
+export function systemPrompt(assistant: Assistant, defaults: AgentDefaults, notes: string[] = []): string {
+  return [assistant.prompt, ...notes, EVERY_ASSISTANT, defaults.dateNote(new Date())].join("\n");
 }

@@ -11,6 +11,7 @@ import { answersWith, messagesIn, toldMessage } from "../graph/messages.ts";
 import { meterModel } from "../graph/model-metrics.ts";
 import type { Recorder } from "../graph/recorder.ts";
 import type { RecordOf } from "../graph/records.ts";
+import { createToolbox, mayBeOwnTool } from "../graph/toolbox.ts";
 import type { Model } from "../models/model.ts";
 import { replyLimitMs } from "../models/retries.ts";
 import type { OrchestratorSettings } from "../settings.ts";
@@ -131,23 +132,24 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
       allowed: assistant.tools,
       threadId: run.threadId,
       takesQuestions: true,
-      expected: crashed ? callsIn(messages.at(-1)).map(({ name }) => name) : undefined,
+      expected: crashed ? callsIn(messages.at(-1)).flatMap(({ name }) => (mayBeOwnTool(name) ? [] : name)) : undefined,
       waitMs: BRIDGE_WAIT_MS[crashed ? "afterCrash" : "usual"],
       callTimeoutMs: limitMs,
       signal,
     });
-    const [system, deadline] = [systemPrompt(assistant, options.defaults), Date.now() + limitMs];
+    const threshold = settings.TOOLBUS_TOOL_SEARCH_THRESHOLD;
     const context = {
       model,
-      system,
+      system: (notes: string[]) => systemPrompt(assistant, options.defaults, notes),
       contextChars,
-      mcp,
+      toolbox: createToolbox(mcp, { model, threshold, hasEveryServer: !assistant.tools }),
+      images: store.images.open(threadKey(run), memory.another(), signal),
       telemetry,
       withSpan: journal.withSpan,
       meter: meterOf(assistant.name),
       recorder: counted,
       signal,
-      deadline,
+      deadline: Date.now() + limitMs,
       decisions: run.decisions,
     };
     return agent({ messages, turn: repliesIn(log).length, outcomes: [], asking: [] }, context).finally(() =>

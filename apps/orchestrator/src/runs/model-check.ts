@@ -3,7 +3,10 @@ import { HumanMessage } from "@langchain/core/messages";
 import { type Tool, ToolSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Bus } from "@toolbus/bus";
 import { messageOf } from "@toolbus/runtime";
+import { SEARCH_TOOL } from "@toolbus/tool-search";
 import { z } from "zod";
+import { MAX_FOUND_TOOLS } from "../graph/search.ts";
+import { isCallable, mustSearch } from "../graph/toolbox.ts";
 import type { Model } from "../models/model.ts";
 import { selectModel } from "../models/select.ts";
 import type { OrchestratorSettings } from "../settings.ts";
@@ -65,8 +68,14 @@ async function check(
 ): Promise<ModelReport> {
   const live = (await bus?.catalogue())?.list().map(({ definition }) => ToolSchema.parse(definition)) ?? [];
   const sent: Tool[][] = [];
+  /** As many as a run's largest request would have. */
+  function offeredTo(assistant: Assistant): Tool[] {
+    const tools = live.filter((tool) => isCallable(tool) && (assistant.tools?.includes(tool.name) ?? true));
+    if (!mustSearch(model, tools, settings.TOOLBUS_TOOL_SEARCH_THRESHOLD)) return tools;
+    return [SEARCH_TOOL, ...tools.filter(({ name }) => name !== SEARCH_TOOL.name).slice(0, MAX_FOUND_TOOLS)];
+  }
   const offers = assistants
-    .map((assistant) => ({ assistant, tools: live.filter(({ name }) => assistant.tools?.includes(name) ?? true) }))
+    .map((assistant) => ({ assistant, tools: offeredTo(assistant) }))
     .sort((a, b) => b.tools.length - a.tools.length);
   for (const { assistant, tools } of offers) {
     if (sent.some((larger) => tools.every((tool) => larger.includes(tool)))) continue;

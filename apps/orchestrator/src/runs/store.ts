@@ -5,6 +5,7 @@ import { z } from "zod";
 import { type Log, openLog } from "../graph/log.ts";
 import { type LogRecord, recordSchema, type RunHeader, toldSchema } from "../graph/records.ts";
 import type { OrchestratorSettings } from "../settings.ts";
+import { createImageStore, type ImageStore } from "./image-store.ts";
 import { type Run, runOf } from "./run.ts";
 
 /** With the time to take a job, this keeps the wait after a crash under 15 seconds. */
@@ -56,6 +57,7 @@ export interface Store {
   summaries: Bucket<IndexEntry>;
   /** The `uid` of each run that awaits approval, so that they can be counted. */
   paused: Bucket<true>;
+  images: ImageStore;
   jobs: Queue<RunJob>;
   now: Clock;
   /** Names this process, if it is one command's own stack. */
@@ -103,7 +105,8 @@ export const TOPICS = {
   stack: (stack: string): string => `run-stack.${stack}`,
 };
 
-export async function openStore({ bus, settings }: ServiceContext<OrchestratorSettings>): Promise<Store> {
+export async function openStore(context: ServiceContext<OrchestratorSettings>): Promise<Store> {
+  const { bus, settings } = context;
   const version = 2;
   const [logs, threads, histories, summaries, paused, jobs, now] = await Promise.all([
     bus.journal({ version, name: "run-logs", schema: z.array(recordSchema) }),
@@ -132,6 +135,7 @@ export async function openStore({ bus, settings }: ServiceContext<OrchestratorSe
     histories,
     summaries,
     paused,
+    images: createImageStore(context),
     jobs,
     now,
     stack: bus.transient ? randomUUID() : undefined,

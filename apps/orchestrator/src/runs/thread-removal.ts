@@ -6,8 +6,9 @@ import { isInThread, type Store, summaryKey, type Thread, TOPICS } from "./store
 
 const SWEEP_MS = { least: 500, most: 60_000 };
 
-/** Erases a thread's runs. It writes nothing, and can be done again. */
+/** Erases a thread's runs and images. It writes nothing, and can be done again. */
 export async function eraseThread(store: Store, key: string[], { runIds }: Pick<Thread, "runIds">): Promise<void> {
+  await store.images.erase(key);
   await inBatches(runIds, async (id) => {
     const { value: entry } = await store.logs.read(id)[Symbol.asyncIterator]().next();
     const first = entry?.value[0];

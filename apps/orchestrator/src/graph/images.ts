@@ -1,0 +1,100 @@
+/* The images of tools' results. A log and a run's messages only name them; they are attached for each request to a model. */
+import { createHash } from "node:crypto";
+import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
+import { type ImageRef, imageRefSchema } from "@toolbus/agent-client";
+import { z } from "zod";
+
+const MIB = 2 ** 20;
+/** In base64, those of one request stay under Gemini's 20 MB. */
+const LIMITS = { count: 4, bytesEach: 8 * MIB, bytesInAll: 12 * MIB };
+
+/** Its `data`, in base64, is there only until it has been kept. */
+export type Image = ImageRef & { data?: string };
+
+/** One thread's images. */
+export interface Images {
+  /** Holds them for this invocation, and stores them for later ones if it can. */
+  keep(images: Image[]): Promise<void>;
+  /** The data, by id, of those that are still there and that memory has room for. It lets go of all others. */
+  load(refs: ImageRef[]): Promise<Map<string, string>>;
+}
+
+const imageId = (data: string): string => createHash("sha256").update(data).digest("hex").slice(0, 32);
+
+export function sizeInWords(bytes: number): string {
+  if (bytes < 1000) return `${bytes} bytes`;
+  return bytes < 999_500 ? `${Math.round(bytes / 1000)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** The last of these that one request may hold. */
+function latest<T extends { bytes: number }>(images: T[]): T[] {
+  let total = 0;
+  const recent = images.slice(-LIMITS.count);
+  return recent.slice(recent.findLastIndex(({ bytes }) => (total += bytes) > LIMITS.bytesInAll) + 1);
+}
+
+/** The images of one result that a model can be shown, and the marker that stands in its text for each that it has. */
+export function readImages(all: { mimeType: string; data: string }[]): { images: Image[]; markers: string[] } {
+  const sized = all.map(({ mimeType, data }) => ({
+    mimeType: mimeType.slice(0, 100),
+    data,
+    bytes: Buffer.byteLength(data, "base64"),
+  }));
+  const kept = latest(sized.filter(({ bytes }) => bytes <= LIMITS.bytesEach));
+  const markers = sized.map((image) => {
+    const why =
+      image.bytes > LIMITS.bytesEach
+        ? `it is over ${LIMITS.bytesEach / MIB} MiB`
+        : `a result keeps its last ${LIMITS.count} images, up to ${LIMITS.bytesInAll / MIB} MiB`;
+    return `[image: ${image.mimeType}, ${sizeInWords(image.bytes)}${kept.includes(image) ? "" : `, left out: ${why}`}]`;
+  });
+  return { images: kept.map((image) => ({ ...image, id: imageId(image.data) })), markers };
+}
+
+export function imagesOf(message: BaseMessage): ImageRef[] {
+  const refs = ToolMessage.isInstance(message) && message.metadata?.images;
+  return refs ? z.array(imageRefSchema).parse(refs) : [];
+}
+
+/** A copy of a result with these images, and a line about its others. */
+function attach(message: ToolMessage, images: { mimeType: string; data: string }[], whyNoMore: string): ToolMessage {
+  const { tool_call_id, name, status, metadata, artifact, text } = message;
+  const all = imagesOf(message).length;
+  const which =
+    images.length > 0
+      ? `${all - images.length} of this result's images are`
+      : `This result's ${all > 1 ? "images are" : "image is"}`;
+  const content = images.length < all ? `${text}\n[${which} no longer here: ${whyNoMore}.]` : text;
+  const additional_kwargs = images.length > 0 ? { images } : {};
+  return new ToolMessage({ tool_call_id, name, status, metadata, artifact, content, additional_kwargs });
+}
+
+/** Attaches the latest images, as `additional_kwargs.images`. A result whose image is not attached says so. */
+export async function withImages(messages: BaseMessage[], store: Images): Promise<BaseMessage[]> {
+  const refs = messages.map(imagesOf);
+  const wanted = latest(refs.flat());
+  if (wanted.length === 0) return messages;
+  const loaded = await store.load(wanted);
+  return messages.map((message, at) => {
+    const own = refs[at] ?? [];
+    if (own.length === 0 || !ToolMessage.isInstance(message)) return message;
+    const recent = own.filter((ref) => wanted.includes(ref));
+    const images = recent.flatMap(({ id, mimeType }) => {
+      const data = loaded.get(id);
+      return data === undefined ? [] : { mimeType, data };
+    });
+    const isLost = images.length < recent.length;
+    return attach(message, images, isLost ? "there was no room to keep it" : "only the latest images are kept");
+  });
+}
+
+export const hasImages = (message: BaseMessage): boolean => message.additional_kwargs.images !== undefined;
+
+/** For a model that has refused them as too long. */
+export function withoutImages(messages: BaseMessage[]): BaseMessage[] {
+  return messages.map((message) =>
+    ToolMessage.isInstance(message) && hasImages(message)
+      ? attach(message, [], "the context window is too small")
+      : message,
+  );
+}
