@@ -109,6 +109,24 @@ describe("a run", () => {
     expect([bridge.calls.length, gemini.requests.length]).toEqual([3, 5]);
   });
 
+  test.each([
+    ["in four turns", Array(4).fill({ calls: [weather()] })],
+    ["in one turn", [{ calls: Array(4).fill(weather()) }]],
+  ])("makes four identical calls %s when each result differs", async (_how, script) => {
+    let page = 0;
+    const tools = { get_weather: () => ({ content: [{ type: "text", text: `Page ${++page}.` }] }) };
+    const { ask, gemini } = await start([...script, { text: "Read." }], { tools });
+    expect((await ask()).last.result).toMatchObject({ answer: "Read.", partial: false });
+    const results = responses(gemini.requests.at(-1)).map(({ response }) => response.result);
+    expect(results.map(String).sort()).toEqual(["Page 1.", "Page 2.", "Page 3.", "Page 4."]);
+  });
+
+  test("refuses identical calls of one turn once three have had the same result", async () => {
+    const { ask, gemini, bridge } = await start([{ calls: Array(6).fill(weather()) }]);
+    expect((await ask()).last.result.partial).toBe(true);
+    expect([bridge.calls.length, gemini.requests.length]).toEqual([3, 1]);
+  });
+
   test("tries once more after a malformed call, withdraws what was said, and records why", async () => {
     const receiver = await startSpanReceiver();
     onTestFinished(() => receiver.close());

@@ -4,9 +4,9 @@ import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { type ImageRef, imageRefSchema } from "@toolbus/agent-client";
 import { z } from "zod";
 
-const MIB = 2 ** 20;
+const MB = 1_000_000;
 /** In base64, those of one request stay under Gemini's 20 MB. */
-const LIMITS = { count: 4, bytesEach: 8 * MIB, bytesInAll: 12 * MIB };
+const LIMITS = { count: 4, bytesEach: 8 * MB, bytesInAll: 12 * MB };
 
 /** Its `data`, in base64, is there only until it has been kept. */
 export type Image = ImageRef & { data?: string };
@@ -17,13 +17,15 @@ export interface Images {
   keep(images: Image[]): Promise<void>;
   /** The data, by id, of those that are still there and that memory has room for. It lets go of all others. */
   load(refs: ImageRef[]): Promise<Map<string, string>>;
+  /** Gives back the memory that `load` took for the copies in a request. */
+  release(): void;
 }
 
 const imageId = (data: string): string => createHash("sha256").update(data).digest("hex").slice(0, 32);
 
 export function sizeInWords(bytes: number): string {
   if (bytes < 1000) return `${bytes} bytes`;
-  return bytes < 999_500 ? `${Math.round(bytes / 1000)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  return bytes < 999_500 ? `${Math.round(bytes / 1000)} KB` : `${(bytes / MB).toFixed(1)} MB`;
 }
 
 /** The last of these that one request may hold. */
@@ -44,8 +46,8 @@ export function readImages(all: { mimeType: string; data: string }[]): { images:
   const markers = sized.map((image) => {
     const why =
       image.bytes > LIMITS.bytesEach
-        ? `it is over ${LIMITS.bytesEach / MIB} MiB`
-        : `a result keeps its last ${LIMITS.count} images, up to ${LIMITS.bytesInAll / MIB} MiB`;
+        ? `it is over ${LIMITS.bytesEach / MB} MB`
+        : `a result keeps its last ${LIMITS.count} images, up to ${LIMITS.bytesInAll / MB} MB`;
     return `[image: ${image.mimeType}, ${sizeInWords(image.bytes)}${kept.includes(image) ? "" : `, left out: ${why}`}]`;
   });
   return { images: kept.map((image) => ({ ...image, id: imageId(image.data) })), markers };

@@ -133,7 +133,9 @@ async function connect(
 }
 
 const isRefusedRevision = (error: unknown): boolean =>
-  error instanceof McpError ? error.code !== Number(ErrorCode.RequestTimeout) && error.code !== Number(ErrorCode.ConnectionClosed) : statusOf(error) === 400;
+  error instanceof McpError
+    ? error.code !== Number(ErrorCode.RequestTimeout) && error.code !== Number(ErrorCode.ConnectionClosed)
+    : statusOf(error) === 400;
 
 const statusOf = (error: unknown): number | undefined => (error instanceof StatusError ? error.status : undefined);
 

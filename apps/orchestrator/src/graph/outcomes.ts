@@ -4,6 +4,7 @@ import {
   CallToolResultSchema,
   type ContentBlock,
   type McpError,
+  type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { questionSchema } from "@toolbus/agent-client";
 import { z } from "zod";
@@ -32,6 +33,9 @@ export interface ToolOutcome {
   /** Only with `keepsContent`. */
   content?: CallToolResult["content"];
 }
+
+/** A read-only tool that the orchestrator serves by itself. */
+export type OwnTool = Tool & { call: (args: Record<string, unknown>) => Promise<ToolOutcome> };
 
 /** One of MCP's multi round-trip results. With no question, it asks for the call to be sent again shortly. */
 export const roundSchema = z.object({

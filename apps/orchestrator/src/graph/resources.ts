@@ -6,8 +6,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { inBatches } from "@toolbus/bus";
 import type { McpClient } from "./mcp-client.ts";
-import { isRestarted, outcomeOf, type ToolOutcome } from "./outcomes.ts";
-import type { OwnTool } from "./toolbox.ts";
+import { isRestarted, outcomeOf, type OwnTool, type ToolOutcome } from "./outcomes.ts";
 
 /** More names than this would make the definitions long. Listing still tells them all. */
 const MAX_NAMED_SERVERS = 16;

@@ -4,7 +4,7 @@ import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { SEARCH_TOOL, searchTools } from "@toolbus/tool-search";
 import { z } from "zod";
 import { callsIn } from "./history.ts";
-import type { OwnTool } from "./toolbox.ts";
+import type { OwnTool } from "./outcomes.ts";
 
 const RESULTS = 5;
 export const MAX_FOUND_TOOLS = 30;

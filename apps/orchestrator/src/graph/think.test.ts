@@ -10,6 +10,7 @@ async function thinkWith(decision) {
     ...(await testService("orchestrator")),
     system: () => "",
     toolbox: { offer: () => ({ tools: [], notes: [] }) },
+    images: { release() {} },
     meter() {},
     recorder: { emit: (event) => events.push(event), closeMessages() {}, flush() {} },
   };

@@ -116,6 +116,7 @@ export const think: Node = async ({ messages, turn }, run) => {
   const { tools, notes } = run.toolbox.offer(messages);
   const shown = await withImages(fitContext(messages, run.contextChars), run.images);
   const { message, tokens, thought } = await generate({ system: run.system(notes), messages: shown, tools }, run);
+  run.images.release();
   run.recorder.emit(replyRecord(withUniqueIds(message, messages), { tokens }));
   activeSpan()?.setAttributes(thinkAttributes(message, thought, run.telemetry.content));
   return { messages: [...messages, message], turn: turn + 1 };

@@ -5,12 +5,9 @@ import type { Model } from "../models/model.ts";
 import { callsIn } from "./history.ts";
 import { instructionsOf } from "./instructions.ts";
 import type { McpClient } from "./mcp-client.ts";
-import type { ToolOutcome } from "./outcomes.ts";
+import type { OwnTool } from "./outcomes.ts";
 import { RESOURCE_TOOL_NAMES, resourceTools } from "./resources.ts";
 import { searchNote, searchTool, toolsInUse } from "./search.ts";
-
-/** A read-only tool that the orchestrator serves by itself. */
-export type OwnTool = Tool & { call(args: Record<string, unknown>): Promise<ToolOutcome> };
 
 /** All that a model can call in one invocation: the servers' tools, and the orchestrator's own. */
 export interface Toolbox extends Pick<McpClient, "effectOf" | "call"> {

@@ -9,7 +9,7 @@ const NAME = "run-images";
 const PART_CHARS = 512 * 1024;
 /** Only this many of the last parts written stay, whoever wrote them. That is at most 256 MiB. */
 const MAX_PARTS = 512;
-const MEMORY_WAIT_MS = 10_000;
+const MEMORY_WAIT_MS = 30_000;
 
 /** Images are too large for a run's log, and a run can do without them, so no failure here fails one. */
 export interface ImageStore {
@@ -23,8 +23,9 @@ export function createImageStore({ bus, settings, telemetry }: ServiceContext<Or
   let opened: Bucket<string> | undefined;
   const bucket = async (): Promise<Bucket<string>> =>
     (opened ??= await bus.bucket({ version: 1, name: NAME, schema: z.string(), ttlMs: settings.TOOLBUS_THREAD_TTL }));
-  const warn = (error: unknown): undefined =>
-    void telemetry.log.warn({ err: error }, "An image was not stored or read.");
+  function warn(error: unknown): undefined {
+    telemetry.log.warn({ err: error }, "An image was not stored or read.");
+  }
 
   async function write(path: string[], data: string, signal: AbortSignal): Promise<void> {
     const parts = await bucket();
@@ -76,6 +77,7 @@ export function createImageStore({ bus, settings, telemetry }: ServiceContext<Or
         }
         return new Map(held);
       },
+      release: () => memory.force(heldChars()),
     };
   }
 

@@ -1,0 +1,118 @@
+import { inspect } from "@toolbus/testkit";
+import { expect, onTestFinished, test } from "vitest";
+import { hear, responses, start } from "../stack.fixture.ts";
+
+const SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");
+const png = (fill, bytes) =>
+  Buffer.concat([SIGNATURE, Buffer.alloc(bytes - SIGNATURE.length, fill)]).toString("base64");
+const shot = (...images) => ({ name: "screenshot", args: { images } });
+const DONE = { text: "Done." };
+
+/** Each image of a call is `[fill, bytes]`. */
+const tools = [
+  {
+    name: "screenshot",
+    handler: ({ arguments: { images } }) => ({
+      content: images.map((image) => ({ type: "image", mimeType: "image/png", data: png(...image) })),
+    }),
+  },
+  { name: "click", annotations: {} },
+];
+
+/** For each result: its text, and the `[fill, bytes]` of the images that came with it. */
+const seen = (request) =>
+  responses(request).map(({ response, parts = [] }) => [
+    response.result,
+    ...parts.map(({ inlineData }) => {
+      const bytes = Buffer.from(inlineData.data, "base64");
+      return inlineData.data === png(bytes.at(-1), bytes.length) ? [bytes.at(-1), bytes.length] : "damaged";
+    }),
+  ]);
+
+async function startInspected(script, variables?) {
+  const stack = await start(script, { offer: { tools }, variables });
+  const jetStream = await inspect(stack.nats);
+  onTestFinished(() => jetStream.close());
+  async function approve() {
+    const { resumeAfter } = await (await stack.send("/runs/r/approve")).json();
+    return hear(await fetch(`${stack.url}/v1/runs/r/events?after=${resumeAfter}`));
+  }
+  return { ...stack, jetStream, approve };
+}
+
+test("a 5 MB screenshot reaches the model, after a pause and in the next run too, and goes with its thread", async () => {
+  const script = [{ calls: [shot([1, 5e6])] }, { calls: [{ name: "click", args: {} }] }, DONE, DONE];
+  const { ask, approve, gemini, send, jetStream } = await startInspected(script);
+  const { events } = await ask("Look.", { threadId: "t" });
+  await approve();
+  await ask("And?", { threadId: "t" });
+  expect(gemini.requests.slice(1).map((request) => seen(request)[0])).toEqual(
+    Array(3).fill(["[image: image/png, 5.0 MB]", [1, 5e6]]),
+  );
+  expect(JSON.stringify(events).length).toBeLessThan(10_000);
+  expect(await jetStream.bytes()).toBeGreaterThan(5e6);
+  await send("/threads/t", {}, "DELETE");
+  expect(await jetStream.bytes()).toBeLessThan(10_000);
+});
+
+test("only the latest four stay, within 12 MB, and each that does not says so", async () => {
+  const small = [1, 2, 3, 4, 5].map((fill) => [fill, 48_000]);
+  const script = [
+    { calls: [shot(...small)] },
+    { calls: [shot([6, 100]), shot([7, 8_100_000])] },
+    { calls: [shot([8, 7e6]), shot([9, 6e6])] },
+    DONE,
+  ];
+  const { ask, gemini } = await startInspected(script);
+  await ask();
+  const [, first, second, third] = gemini.requests.map(seen);
+  expect(first).toEqual([
+    [
+      expect.stringMatching(/^\[image: image\/png, 48 KB, left out: .*(\n\[image: image\/png, 48 KB\]){4}$/),
+      ...small.slice(1),
+    ],
+  ]);
+  expect(second).toEqual([
+    [expect.stringContaining("1 of this result's images are no longer here: only the latest"), ...small.slice(2)],
+    ["[image: image/png, 100 bytes]", [6, 100]],
+    ["[image: image/png, 8.1 MB, left out: it is over 8 MB]"],
+  ]);
+  expect(third.slice(3)).toEqual([
+    [expect.stringContaining("image is no longer here")],
+    ["[image: image/png, 6.0 MB]", [9, 6e6]],
+  ]);
+});
+
+test("the model is told when a stored image has gone", async () => {
+  const { ask, approve, gemini, jetStream } = await startInspected([
+    { calls: [shot([1, 1e6]), { name: "screenshot", args: { images: [] } }] },
+    { calls: [{ name: "click", args: {} }] },
+    DONE,
+  ]);
+  await ask();
+  await jetStream.manager.streams.purge("KV_toolbus-run-images", { keep: 2 });
+  expect((await approve()).last.result.answer).toBe("Done.");
+  expect(seen(gemini.requests[2])[0]).toEqual([
+    expect.stringMatching(/1\.0 MB\]\n.*no longer here: there was no room/),
+  ]);
+});
+
+test("the store keeps the last 512 parts", async () => {
+  const calls = Array.from({ length: 32 }, (_, n) => shot(...[0, 1, 2, 3].map((fill) => [fill, 100 + n])));
+  const { ask, jetStream } = await startInspected(Array(5).fill([{ calls }, DONE]).flat());
+  for (let thread = 0; thread < 5; thread++) await ask();
+  expect((await jetStream.manager.streams.info("KV_toolbus-run-images")).state).toMatchObject({
+    messages: 512,
+    last_seq: 640,
+  });
+});
+
+test("screenshots of one size that differ are progress, and not a loop", async () => {
+  let fill = 0;
+  const handler = () => ({ content: [{ type: "image", mimeType: "image/png", data: png(++fill, 100) }] });
+  const { ask, gemini } = await start([...Array(4).fill({ calls: [shot()] }), DONE], {
+    offer: { tools: [{ name: "screenshot", handler }] },
+  });
+  await ask();
+  expect(seen(gemini.requests[4]).map(([, image]) => image)).toEqual([1, 2, 3, 4].map((n) => [n, 100]));
+});
