@@ -72,7 +72,11 @@ describe("a tool's question", () => {
       '{"q":{"action":"accept","content":{"seats":2}}}',
       "Rain, 4 °C. Sample data.",
     ]);
-    expect(bridge.calls.map(({ name }) => String(name)).sort()).toEqual(["book", "book", "get_weather"]);
+    expect(bridge.calls.map(({ name }) => name).sort((a, b) => a.localeCompare(b))).toEqual([
+      "book",
+      "book",
+      "get_weather",
+    ]);
     expect(bridge.calls[2]).toMatchObject({
       arguments: { film: "Up" },
       requestState: "s1",

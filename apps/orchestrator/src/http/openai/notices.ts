@@ -70,6 +70,14 @@ export function pauseIn(reply: string): Pause | undefined {
   return runId ? { runId, after: Number(after) } : undefined;
 }
 
+/** Whether a reply ends by asking for a form's fields, so that whatever follows it is an answer. */
+export function asksForFields(reply: string): boolean {
+  const ending = reply.replace(FINAL_REFERENCE, "");
+  return Object.values(WORDS).some(
+    ({ howToFill, howToFillOne }) => ending.endsWith(howToFill) || ending.endsWith(howToFillOne),
+  );
+}
+
 /** A model that never sees a reference cannot be talked into repeating one under another question. */
 export function withoutReference(text: string): string {
   return text.replace(REFERENCES, "");

@@ -8,7 +8,7 @@ import type { Assistant } from "../../runs/assistants.ts";
 import type { Run } from "../../runs/run.ts";
 import type { Runs } from "../../runs/service.ts";
 import { type Env, spend } from "../middleware.ts";
-import { decisionIn, type Pause, pauseIn, withoutReference, type Words, wordsFor } from "./notices.ts";
+import { asksForFields, decisionIn, type Pause, pauseIn, withoutReference, type Words, wordsFor } from "./notices.ts";
 import { isTaskPrompt, typedIn } from "./open-webui.ts";
 import { answerIn } from "./questions.ts";
 import { NO_RETRY } from "./reply.ts";
@@ -63,14 +63,14 @@ export async function takeTurn(
     return { run: (await runs.decide(paused, { [call.id]: answer.decision })).run, after: paused.resumeAfter, words };
   }
 
-  if (pause && approved !== undefined) {
-    if (!paused) {
-      const message = "That request was already answered, has expired or is another key's. Nothing more was done.";
-      throw new ApiError({ status: 409, code: "not_awaiting_approval", message, headers: NO_RETRY });
-    }
+  if (pause && !paused && (approved !== undefined || asksForFields(previous?.content ?? ""))) {
+    const message = "That request was already answered, has expired or is another key's. Nothing more was done.";
+    throw new ApiError({ status: 409, code: "not_awaiting_approval", message, headers: NO_RETRY });
+  }
+  if (paused && approved !== undefined) {
     const decisions = Object.fromEntries(paused.pending.map(({ id }) => [id, approved]));
     const { run, view } = await runs.decide(paused, decisions);
-    return { run, after: pause.after, words: wordsFor(typedIn(view.question)) };
+    return { run, after: paused.resumeAfter, words: wordsFor(typedIn(view.question)) };
   }
 
   await spend(auth, c);

@@ -1,0 +1,142 @@
+import { startFakeServer, startNats } from "@toolbus/testkit";
+import { startFakeOpenAi } from "@toolbus/testkit/fakes/openai";
+import { expect, it } from "vitest";
+import { newMachine, using } from "./fixtures.ts";
+
+const ID = "7300000000000000123";
+const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
+/** A 2025-revision server. It reads and writes JSON as text, so that it loses no digit itself. */
+const CINEMA = `
+import { createInterface } from "node:readline";
+const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }).replaceAll(/"#(\\d+)"/g, "$1"));
+const text = (words) => ({ content: [{ type: "text", text: words }] });
+const reading = (name) => ({ name, inputSchema: { type: "object" }, annotations: { readOnlyHint: true } });
+const waiting = new Map();
+let [bookings, visits] = [0, 0];
+const tools = {
+  async book() {
+    const id = "question " + ++bookings;
+    const requestedSchema = { type: "object", properties: { seats: { type: "integer" } }, required: ["seats"] };
+    send({ id, method: "elicitation/create", params: { message: "How many seats?", requestedSchema } });
+    const answer = await new Promise((resolve) => waiting.set(id, resolve));
+    return text("Booking " + bookings + ": " + JSON.stringify(answer));
+  },
+  poster: () => ({ content: [{ type: "image", mimeType: "image/png", data: "${PNG}" }] }),
+  visit: () => text("Visit " + ++visits),
+  ticket: () => ({ ...text("Found."), structuredContent: { id: "#${ID}" } }),
+  refund: (line) => text("Refunded " + /"ticket":(\\d+)/.exec(line)?.[1]),
+};
+const capabilities = { tools: {}, resources: {} };
+const results = {
+  initialize: { protocolVersion: "2025-06-18", capabilities, serverInfo: { name: "cinema", version: "1" }, instructions: "Show the poster first." },
+  "tools/list": { tools: Object.keys(tools).map((name) => (/book|refund/.test(name) ? { name, inputSchema: { type: "object" } } : reading(name))) },
+  "resources/list": { resources: [{ uri: "cinema://hours", name: "hours" }] },
+  "resources/templates/list": { resourceTemplates: [{ uriTemplate: "cinema://films/{id}", name: "film" }] },
+  "resources/read": { contents: [{ uri: "cinema://hours", text: "Open from noon." }] },
+};
+createInterface(process.stdin).on("line", async (line) => {
+  const { id, method, params, result } = JSON.parse(line);
+  if (!method) waiting.get(id)(result);
+  else if (id !== undefined) send({ id, result: method === "tools/call" ? await tools[params.name](line) : (results[method] ?? {}) });
+});`;
+
+const call = (name, args = "{}") => ({ deltas: [{ tool_calls: [{ id: "c", function: { name, arguments: args } }] }] });
+const DONE = { deltas: [{ content: "Done." }] };
+const told = ({ messages }) => messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+
+async function startCinema(script, hostOptions = []) {
+  const model = using(await startFakeOpenAi(script));
+  const machine = newMachine({ NATS_URL: using(await startNats()).url, ...model.variables });
+  await machine.serve(["host", ...hostOptions, "--", process.execPath, machine.write("cinema.mjs", CINEMA)]);
+  const bridges = await Promise.all([machine.serve(["bridge"]), machine.serve(["bridge"])]);
+
+  async function addOrchestrator(TOOLBUS_MCP_URL = bridges[0].url) {
+    const orchestrator = await machine.serve(["orchestrator"], { TOOLBUS_MCP_URL });
+    const headers = { "content-type": "application/json" };
+    const post = (path, body) =>
+      fetch(`${orchestrator.url}/v1${path}`, { method: "POST", headers, body: JSON.stringify(body) });
+    return {
+      post,
+      kill: () => orchestrator.stop("SIGKILL"),
+      async ask(runId, threadId = "t") {
+        const messages = [{ role: "user", content: "Go." }];
+        return (await post("/agents/default", { threadId, runId, messages })).text();
+      },
+      async reply(runId, verb, body = {}) {
+        const { resumeAfter } = await (await post(`/runs/${runId}/${verb}`, body)).json();
+        return (await fetch(`${orchestrator.url}/v1/runs/${runId}/events?after=${resumeAfter}`)).text();
+      },
+    };
+  }
+  return { model, bridges, addOrchestrator };
+}
+
+it("a hosted server's question, and an image, outlast the orchestrator and the bridge, and the call starts once", async () => {
+  const { model, bridges, addOrchestrator } = await startCinema([call("poster"), call("book"), DONE]);
+  const first = await addOrchestrator();
+  await first.ask("r");
+  expect(await first.reply("r", "approve")).toMatch(/"reason":"input_required".*How many seats\?/);
+  await Promise.all([first.kill(), bridges[0].stop("SIGKILL")]);
+
+  const second = await addOrchestrator(bridges[1].url);
+  expect(await second.reply("r", "answer", { content: { seats: 2 } })).toContain('"answer":"Done."');
+  const last = model.requests.at(-1);
+  expect(JSON.parse(told(last)[1]).result).toBe('Booking 1: {"action":"accept","content":{"seats":2}}');
+  expect(JSON.stringify(last.messages)).toContain(`data:image/png;base64,${PNG}`);
+  expect(await (await second.post("/tools/book", {})).json()).toMatchObject({ isError: true, code: "input_required" });
+});
+
+it("the model gets a hosted server's instructions, and reads its resources", async () => {
+  const script = [call("list_resources"), call("read_resource", '{"uri":"cinema://hours"}'), DONE];
+  const { model, addOrchestrator } = await startCinema(script, ["--prefix", "rex"]);
+  await (await addOrchestrator()).ask("r");
+  expect(model.requests[0].messages[0].content).toMatch(/tools="[^"]*rex_?poster[^"]*">\nShow the poster first\./);
+  expect(told(model.requests[2])).toEqual([
+    expect.stringMatching(/cinema:\/\/hours.*cinema:\/\/films\/\{id\}/),
+    '{"result":"Open from noon."}',
+  ]);
+});
+
+it("a stateful server keeps one child for a thread, whichever orchestrator and bridge its runs pass", async () => {
+  const { model, bridges, addOrchestrator } = await startCinema(
+    Array(4)
+      .fill([call("visit"), DONE])
+      .flat(),
+    ["--stateful"],
+  );
+  const [one, two] = await Promise.all(bridges.map(({ url }) => addOrchestrator(url)));
+  await one.ask("a");
+  await two.ask("b");
+  await one.ask("c", "another");
+  await one.ask("d");
+  expect([1, 3, 5, 7].map((at) => JSON.parse(told(model.requests[at]).at(-1)).result)).toEqual(
+    [1, 2, 1, 3].map((n) => `Visit ${n}`),
+  );
+});
+
+it("a long id keeps every digit from a result to the model, the log, another orchestrator and a tool", async () => {
+  const { model, addOrchestrator } = await startCinema([call("ticket"), call("refund", `{"ticket":${ID}}`), DONE]);
+  const first = await addOrchestrator();
+  const events = await first.ask("r");
+  expect(events).toContain(`"data":{"id":${ID}}`);
+  expect(events).toContain(`"arguments":{"ticket":${ID}}`);
+  await first.kill();
+  await (await addOrchestrator()).reply("r", "approve");
+  const last = model.requests[2];
+  expect(told(last)).toEqual([`{"result":"Found.","data":{"id":${ID}}}`, `{"result":"Refunded ${ID}"}`]);
+  expect(last.messages.at(-2).tool_calls[0].function.arguments).toBe(`{"ticket":${ID}}`);
+});
+
+it("tools are still called through a proxy that drops MCP's headers", async () => {
+  const { model, bridges, addOrchestrator } = await startCinema([call("visit"), DONE]);
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const proxy = await startFakeServer(async ({ method, body }) => {
+    if (method !== "POST") return { body: {} };
+    const response = await fetch(bridges[0].url, { method, headers, body });
+    const type = response.headers.get("content-type") ?? "text/plain";
+    return { status: response.status, headers: { "content-type": type }, body: await response.text() };
+  });
+  await (await addOrchestrator(`${using(proxy).url}/mcp`)).ask("r");
+  expect(told(model.requests[1])).toEqual(['{"result":"Visit 1"}']);
+});
