@@ -1,4 +1,4 @@
-import { startFakeServer, startNats } from "@toolbus/testkit";
+import { inspect, startFakeServer, startNats } from "@toolbus/testkit";
 import { startFakeOpenAi } from "@toolbus/testkit/fakes/openai";
 import { expect, it } from "vitest";
 import { newMachine, using } from "./fixtures.ts";
@@ -13,7 +13,7 @@ const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...messag
 const text = (words) => ({ content: [{ type: "text", text: words }] });
 const reading = (name) => ({ name, inputSchema: { type: "object" }, annotations: { readOnlyHint: true } });
 const waiting = new Map();
-let [bookings, visits] = [0, 0];
+let [bookings, visits, stalls] = [0, 0, 0];
 const tools = {
   async book() {
     const id = "question " + ++bookings;
@@ -24,6 +24,7 @@ const tools = {
   },
   poster: () => ({ content: [{ type: "image", mimeType: "image/png", data: "${PNG}" }] }),
   visit: () => text("Visit " + ++visits),
+  stall: () => (++stalls > 1 ? text("At last.") : new Promise(() => {})),
   ticket: () => ({ ...text("Found."), structuredContent: { id: "#${ID}" } }),
   refund: (line) => text("Refunded " + /"ticket":(\\d+)/.exec(line)?.[1]),
 };
@@ -47,7 +48,8 @@ const told = ({ messages }) => messages.filter(({ role }) => role === "tool").ma
 
 async function startCinema(script, hostOptions = []) {
   const model = using(await startFakeOpenAi(script));
-  const machine = newMachine({ NATS_URL: using(await startNats()).url, ...model.variables });
+  const nats = using(await startNats());
+  const machine = newMachine({ NATS_URL: nats.url, ...model.variables });
   await machine.serve(["host", ...hostOptions, "--", process.execPath, machine.write("cinema.mjs", CINEMA)]);
   const bridges = await Promise.all([machine.serve(["bridge"]), machine.serve(["bridge"])]);
 
@@ -57,6 +59,7 @@ async function startCinema(script, hostOptions = []) {
     const post = (path, body) =>
       fetch(`${orchestrator.url}/v1${path}`, { method: "POST", headers, body: JSON.stringify(body) });
     return {
+      url: orchestrator.url,
       post,
       kill: () => orchestrator.stop("SIGKILL"),
       async ask(runId, threadId = "t") {
@@ -69,7 +72,7 @@ async function startCinema(script, hostOptions = []) {
       },
     };
   }
-  return { model, bridges, addOrchestrator };
+  return { model, nats, bridges, addOrchestrator };
 }
 
 it("a hosted server's question, and an image, outlast the orchestrator and the bridge, and the call starts once", async () => {
@@ -85,6 +88,26 @@ it("a hosted server's question, and an image, outlast the orchestrator and the b
   expect(JSON.parse(told(last)[1]).result).toBe('Booking 1: {"action":"accept","content":{"seats":2}}');
   expect(JSON.stringify(last.messages)).toContain(`data:image/png;base64,${PNG}`);
   expect(await (await second.post("/tools/book", {})).json()).toMatchObject({ isError: true, code: "input_required" });
+});
+
+it("a write that has asked is neither sent again nor called interrupted by the replica that takes its run over", async () => {
+  const tool_calls = ["book", "stall"].map((name, index) => ({ index, id: name, function: { name, arguments: "{}" } }));
+  const { model, nats, addOrchestrator } = await startCinema([{ deltas: [{ tool_calls }] }, DONE]);
+  const jetStream = using(await inspect(nats));
+  const first = await addOrchestrator();
+  await first.ask("r");
+  await first.post("/runs/r/approve", {});
+  await expect.poll(async () => JSON.stringify(await jetStream.dump())).toContain("How many seats?");
+  await first.kill();
+
+  const second = await addOrchestrator();
+  const view = async () => (await fetch(`${second.url}/v1/runs/r`)).json();
+  await expect.poll(view).toMatchObject({ pending: [{ id: "book", question: { message: "How many seats?" } }] });
+  await second.reply("r", "reject");
+  expect(told(model.requests[1]).map((each) => JSON.parse(each).result)).toEqual([
+    'Booking 1: {"action":"decline"}',
+    "At last.",
+  ]);
 });
 
 it("the model gets a hosted server's instructions, and reads its resources", async () => {

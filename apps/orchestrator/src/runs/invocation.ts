@@ -132,7 +132,10 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
       allowed: assistant.tools,
       threadId: run.threadId,
       takesQuestions: true,
-      expected: crashed ? callsIn(messages.at(-1)).flatMap(({ name }) => (mayBeOwnTool(name) ? [] : name)) : undefined,
+      expected:
+        crashed || run.answered.size > 0
+          ? callsIn(messages.at(-1)).flatMap(({ name }) => (mayBeOwnTool(name) ? [] : name))
+          : undefined,
       waitMs: BRIDGE_WAIT_MS[crashed ? "afterCrash" : "usual"],
       callTimeoutMs: limitMs,
       signal,

@@ -290,17 +290,19 @@ describe("a question in a chat through the OpenAI API", () => {
       messages.push({ role: "assistant", content: choices[0].message.content });
       return choices[0].message.content;
     }
-    return { say, answers: () => told(stack.gemini.requests[1]).map((each) => JSON.parse(each).q) };
+    const regenerate = () => stack.send("/chat/completions", { model: "default", messages: messages.slice(0, -1) });
+    return { say, regenerate, answers: () => told(stack.gemini.requests[1]).map((each) => JSON.parse(each).q) };
   }
 
   test("is shown with its fields, asked again after a wrong answer, and put one at a time", async () => {
-    const { say, answers } = await chat([call("book", { n: 1 }), call("book", { n: 2 })], { q: SEATS });
+    const { say, regenerate, answers } = await chat([call("book", { n: 1 }), call("book", { n: 2 })], { q: SEATS });
     const form = "book: How many seats?\n- seats (integer)\n- row (front | back; optional)";
     expect(await say("Book it.")).toContain(form);
     expect(await say("seats: many")).toMatch(
       /not sent.*seats must be integer.*How many seats.*\(run \S+, event \d+\)$/s,
     );
     expect(await say("Seats： 2\nrow: Back")).toContain(form);
+    expect((await regenerate()).status).toBe(409);
     expect(await say("reject")).toBe("Booked.");
     expect(answers()).toEqual([{ action: "accept", content: { seats: 2, row: "back" } }, { action: "decline" }]);
   });
