@@ -19,7 +19,8 @@ const tools = {
     const id = "question " + ++bookings;
     const requestedSchema = { type: "object", properties: { seats: { type: "integer" } }, required: ["seats"] };
     send({ id, method: "elicitation/create", params: { message: "How many seats?", requestedSchema } });
-    const answer = await new Promise((resolve) => waiting.set(id, resolve));
+    const { result: answer, error } = await new Promise((resolve) => waiting.set(id, resolve));
+    if (error) return { ...text(error.message), isError: true };
     return text("Booking " + bookings + ": " + JSON.stringify(answer));
   },
   poster: () => ({ content: [{ type: "image", mimeType: "image/png", data: "${PNG}" }] }),
@@ -37,10 +38,22 @@ const results = {
   "resources/read": { contents: [{ uri: "cinema://hours", text: "Open from noon." }] },
 };
 createInterface(process.stdin).on("line", async (line) => {
-  const { id, method, params, result } = JSON.parse(line);
-  if (!method) waiting.get(id)(result);
+  const { id, method, params, ...reply } = JSON.parse(line);
+  if (!method) waiting.get(id)(reply);
   else if (id !== undefined) send({ id, result: method === "tools/call" ? await tools[params.name](line) : (results[method] ?? {}) });
 });`;
+
+const GREETER = `
+const requestedSchema = { type: "object", properties: { name: { type: "string" } }, required: ["name"] };
+export default [{
+  name: "greet",
+  annotations: { readOnlyHint: true },
+  async handler(_args, { elicit }) {
+    const first = await elicit({ message: "First name?", requestedSchema });
+    const last = await elicit({ message: "Last name?", requestedSchema });
+    return "Hello, " + first.content.name + " " + last.content.name + ".";
+  },
+}];`;
 
 const call = (name, args = "{}") => ({ deltas: [{ tool_calls: [{ id: "c", function: { name, arguments: args } }] }] });
 const DONE = { deltas: [{ content: "Done." }] };
@@ -72,7 +85,7 @@ async function startCinema(script, hostOptions = []) {
       },
     };
   }
-  return { model, nats, bridges, addOrchestrator };
+  return { model, nats, machine, bridges, addOrchestrator };
 }
 
 it("a hosted server's question, and an image, outlast the orchestrator and the bridge, and the call starts once", async () => {
@@ -87,7 +100,23 @@ it("a hosted server's question, and an image, outlast the orchestrator and the b
   const last = model.requests.at(-1);
   expect(JSON.parse(told(last)[1]).result).toBe('Booking 1: {"action":"accept","content":{"seats":2}}');
   expect(JSON.stringify(last.messages)).toContain(`data:image/png;base64,${PNG}`);
-  expect(await (await second.post("/tools/book", {})).json()).toMatchObject({ isError: true, code: "input_required" });
+  expect(await (await second.post("/tools/book", {})).json()).toMatchObject({
+    isError: true,
+    text: expect.stringContaining("question"),
+  });
+});
+
+it("a module's questions are put one after another, and a direct call says that it asks", async () => {
+  const { model, machine, addOrchestrator } = await startCinema([call("greet"), DONE]);
+  await machine.serve(["worker", machine.write("greeter.mjs", GREETER)]);
+  const { ask, reply, post } = await addOrchestrator();
+  await expect
+    .poll(async () => (await post("/tools/greet", {})).json())
+    .toMatchObject({ isError: true, code: "input_required" });
+  expect(await ask("r")).toContain('"message":"First name?"');
+  expect(await reply("r", "answer", { content: { name: "Ada" } })).toContain('"message":"Last name?"');
+  await reply("r", "answer", { content: { name: "Byron" } });
+  expect(told(model.requests[1])).toEqual(['{"result":"Hello, Ada Byron."}']);
 });
 
 it("a write that has asked is neither sent again nor called interrupted by the replica that takes its run over", async () => {
