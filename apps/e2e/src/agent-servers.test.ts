@@ -109,13 +109,13 @@ it("a hosted server's question, and an image, outlast the orchestrator and the b
 it("a module's questions are put one after another, and a direct call says that it asks", async () => {
   const { model, machine, addOrchestrator } = await startCinema([call("greet"), DONE]);
   await machine.serve(["worker", machine.write("greeter.mjs", GREETER)]);
-  const { ask, reply, post } = await addOrchestrator();
+  const agent = await addOrchestrator();
   await expect
-    .poll(async () => (await post("/tools/greet", {})).json())
+    .poll(async () => (await agent.post("/tools/greet", {})).json())
     .toMatchObject({ isError: true, code: "input_required" });
-  expect(await ask("r")).toContain('"message":"First name?"');
-  expect(await reply("r", "answer", { content: { name: "Ada" } })).toContain('"message":"Last name?"');
-  await reply("r", "answer", { content: { name: "Byron" } });
+  expect(await agent.ask("r")).toContain('"message":"First name?"');
+  expect(await agent.reply("r", "answer", { content: { name: "Ada" } })).toContain('"message":"Last name?"');
+  await agent.reply("r", "answer", { content: { name: "Byron" } });
   expect(told(model.requests[1])).toEqual(['{"result":"Hello, Ada Byron."}']);
 });
 
