@@ -8,7 +8,9 @@ async function thinkWith(decision) {
   const run = {
     model: rulesModel(async () => decision),
     ...(await testService("orchestrator")),
-    mcp: { tools: [] },
+    system: () => "",
+    toolbox: { offer: () => ({ tools: [], notes: [] }) },
+    images: { release() {} },
     meter() {},
     recorder: { emit: (event) => events.push(event), closeMessages() {}, flush() {} },
   };

@@ -8,8 +8,9 @@ import type { Assistant } from "../../runs/assistants.ts";
 import type { Run } from "../../runs/run.ts";
 import type { Runs } from "../../runs/service.ts";
 import { type Env, spend } from "../middleware.ts";
-import { decisionIn, type Pause, pauseIn, withoutReference, type Words, wordsFor } from "./notices.ts";
+import { asksForFields, decisionIn, type Pause, pauseIn, withoutReference, type Words, wordsFor } from "./notices.ts";
 import { isTaskPrompt, typedIn } from "./open-webui.ts";
+import { answerIn } from "./questions.ts";
 import { NO_RETRY } from "./reply.ts";
 import type { Conversation } from "./request.ts";
 
@@ -45,7 +46,7 @@ export async function takeTurn(
   c: Context<Env>,
   assistant: string,
   { question, earlier }: Conversation,
-): Promise<{ run: Run; after: number; words: Words }> {
+): Promise<{ run: Run; after: number; words: Words; problems?: string }> {
   const owner = c.get("identity")?.id;
   const isTask = Boolean(c.req.header("toolbus-task")) || isTaskPrompt(question);
   const previous = earlier.at(-1);
@@ -53,14 +54,23 @@ export async function takeTurn(
   const paused = pause && (await findPaused(runs, owner, pause));
   const approved = decisionIn(typedIn(question));
 
-  if (pause && approved !== undefined) {
-    if (!paused) {
-      const message = "That request was already answered, has expired or is another key's. Nothing more was done.";
-      throw new ApiError({ status: 409, code: "not_awaiting_approval", message, headers: NO_RETRY });
-    }
+  const [call] = paused?.pending ?? [];
+  const answer = call?.question && answerIn(typedIn(question), call.question);
+  if (paused && call && answer) {
+    const words = wordsFor(typedIn((await runs.view(owner, paused.id)).question));
+    // An error would leave a chat without the reference, so the pause's own event is read again.
+    if ("problems" in answer) return { run: paused, after: paused.resumeAfter - 1, words, problems: answer.problems };
+    return { run: (await runs.decide(paused, { [call.id]: answer.decision })).run, after: paused.resumeAfter, words };
+  }
+
+  if (pause && !paused && (approved !== undefined || asksForFields(previous?.content ?? ""))) {
+    const message = "That request was already answered, has expired or is another key's. Nothing more was done.";
+    throw new ApiError({ status: 409, code: "not_awaiting_approval", message, headers: NO_RETRY });
+  }
+  if (paused && approved !== undefined) {
     const decisions = Object.fromEntries(paused.pending.map(({ id }) => [id, approved]));
     const { run, view } = await runs.decide(paused, decisions);
-    return { run, after: pause.after, words: wordsFor(typedIn(view.question)) };
+    return { run, after: paused.resumeAfter, words: wordsFor(typedIn(view.question)) };
   }
 
   await spend(auth, c);
