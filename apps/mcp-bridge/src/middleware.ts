@@ -58,6 +58,7 @@ export function createMiddleware(auth: Auth, { metrics }: Telemetry): Middleware
   return {
     refuse,
     authenticate(request, response, next) {
+      if (auth.cors(request, response) === "preflight") return void response.writeHead(204).end();
       const stranger = auth.checkAddress(request.headers);
       if (stranger) return refuse(response, stranger);
       if (pathOf(request) !== "/mcp") return sendJson(response, 404, { error: "Not found. The MCP endpoint is /mcp." });

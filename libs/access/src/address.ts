@@ -3,19 +3,42 @@ import { isIPv6 } from "node:net";
 import { type Settings, UserError } from "@toolbus/runtime";
 import { forbiddenAddress, type Refusal } from "./refusals.ts";
 
-const AUTHORITY = /^([\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?$/i;
-const SCHEME = /^[a-z][a-z\d+.-]*:\/\//i;
+const AUTHORITY = /^([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
+const SCHEME = /^([a-z][a-z\d+.-]*):\/\//i;
 const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
 const EVERY_ADDRESS = ["0.0.0.0", "::"];
+const DEFAULT_PORTS = new Map([
+  ["http", 80],
+  ["https", 443],
+]);
+
+export interface Address {
+  scheme?: string;
+  name: string;
+  /** The scheme's own, where none is written. */
+  port?: number;
+}
 
 /** The name in `name:port`, or nothing if the text is anything more than that. */
 function nameOf(authority: string): string | undefined {
   return AUTHORITY.exec(authority)?.[1]?.toLowerCase();
 }
 
+/** The parts of `scheme://name:port`, of which only the name must be there. Nothing for any other text. */
+export function addressOf(text: string): Address | undefined {
+  const scheme = SCHEME.exec(text)?.[1]?.toLowerCase();
+  const [, name, port] = AUTHORITY.exec(text.replace(SCHEME, "")) ?? [];
+  if (name === undefined) return undefined;
+  return { scheme, name: name.toLowerCase(), port: port ? Number(port) : DEFAULT_PORTS.get(scheme ?? "") };
+}
+
 /** A setting may also be a bare IPv6 address, or an origin as copied from a browser. */
+export function addressInSetting(text: string): Address | undefined {
+  return addressOf(isIPv6(text) ? `[${text}]` : text.replace(/\/$/, ""));
+}
+
 function nameInSetting(text: string): string | undefined {
-  return nameOf(isIPv6(text) ? `[${text}]` : text.replace(SCHEME, "").replace(/\/$/, ""));
+  return addressInSetting(text)?.name;
 }
 
 export function isLoopback(host: string): boolean {

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { Caller, ServiceContext } from "@toolbus/bus";
 import { UserError } from "@toolbus/runtime";
 import { createAddressCheck, isLoopback } from "./address.ts";
+import { type Cors, createCors } from "./cors.ts";
 import { cacheKeys, type KeyState } from "./key-cache.ts";
 import { hashOf, type StoredKey } from "./keys.ts";
 import { openRates } from "./rate.ts";
@@ -28,6 +29,8 @@ export type Authentication = { identity?: Identity; refusal?: undefined } | { id
 
 /** Decides who may use an HTTP service. Nothing here throws or rejects. */
 export interface Auth {
+  /** Comes before every check, so that a page can read a refusal too. */
+  cors: Cors;
   /** Checks Host and Origin. */
   checkAddress(headers: IncomingHttpHeaders): Refusal | undefined;
   /** Synchronous while the keys were read recently. Delegation tokens are refused unless `tokens` is set. */
@@ -73,6 +76,7 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
   }
 
   return {
+    cors: createCors(settings),
     checkAddress,
     authenticate(headers, accept) {
       const keys = currentKeys();

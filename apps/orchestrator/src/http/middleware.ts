@@ -24,8 +24,10 @@ export interface Env {
 const overloaded = (): ApiError =>
   new ApiError({ status: 503, code: "overloaded", message: NO_ROOM, headers: { "retry-after": "1" } });
 
+/** Lets in the pages that the operator named, and refuses a foreign Host or Origin. */
 export function checkAddress(auth: Auth): MiddlewareHandler<Env> {
-  return (c, next) => {
+  return async (c, next) => {
+    if (auth.cors(c.env.incoming, c.env.outgoing) === "preflight") return c.body(null, 204);
     const refusal = auth.checkAddress(c.env.incoming.headers);
     if (refusal) throw new ApiError(refusal);
     return next();
