@@ -19,13 +19,15 @@ const SPOKEN_CHARS = 500;
 
 function newsOf({ log, connection }: Run): string {
   const words = say(WORDS);
-  const { status, turns, result } = log.value;
+  const { status, turns, result, pending } = log.value;
   const tools = turns.at(-1)?.calls.map(({ name }) => name) ?? [];
   if (connection.value === "retrying") return words.reconnecting;
   if (result) {
     const warning = result.unverified.length > 0 ? words.someUnverified : "";
     return `${words.answered} ${warning} ${result.answer.slice(0, SPOKEN_CHARS).replaceAll(/[*#`|]/g, "")}`;
   }
+  const asking = pending.find(({ question }) => question);
+  if (status === "paused" && asking) return `${words.answerNeeded} ${asking.name}`;
   if (status === "paused") return `${words.approvalNeeded} ${tools.join(", ")}`;
   if (status === "cancelled") return words.stopped;
   // A failure is an alert of its own.

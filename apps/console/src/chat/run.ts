@@ -52,6 +52,8 @@ type Facts = Pick<RunView, "id" | "question" | "assistant" | "sample"> & {
 export interface Run extends Facts {
   log: ReadonlySignal<RunState>;
   pending: ReadonlySignal<PendingCall[]>;
+  /** The last reply was not sent, since its question had been settled elsewhere. */
+  cameTooLate: ReadonlySignal<boolean>;
   connection: ReadonlySignal<"open" | "retrying" | "lost">;
   /** Why the connection was lost. */
   lostBy: ReadonlySignal<unknown>;
@@ -60,6 +62,7 @@ export interface Run extends Facts {
   /** Looks again at once, if it is waiting. */
   wake(): void;
   decide(callId: string, verb: "approve" | "reject"): Promise<void>;
+  answer(callId: string, content: Record<string, unknown>): Promise<void>;
   cancel(): Promise<void>;
 }
 
@@ -76,6 +79,7 @@ export function createRun(facts: Facts, leaving: AbortSignal, onChange: () => vo
   const path = `/v1/runs/${encodeURIComponent(facts.id)}`;
   const log = signal(EMPTY_RUN);
   const pending = signal<PendingCall[]>([]);
+  const cameTooLate = signal(false);
   const connection = signal<"open" | "retrying" | "lost">("open");
   const lostBy = signal<unknown>(undefined);
   let isOwn = false;
@@ -105,11 +109,32 @@ export function createRun(facts: Facts, leaving: AbortSignal, onChange: () => vo
   }
 
   /** Only the run's record knows which calls are still undecided, and whether this pause is its latest. */
-  async function isStillPaused(): Promise<boolean> {
-    const view = await getJson<RunView>(path, { signal: leaving });
+  function takePending(view: RunView): boolean {
     const isPaused = view.status === "awaiting_approval" && view.resumeAfter <= log.peek().lastId;
     pending.value = isPaused ? view.pending : [];
     return isPaused;
+  }
+
+  const isStillPaused = async (): Promise<boolean> => takePending(await getJson<RunView>(path, { signal: leaving }));
+
+  const asks = (callId: string): boolean => pending.peek().some(({ id, question }) => id === callId && question);
+
+  /** A call keeps its id when it asks again, so what was meant for one question must not reach the next. */
+  async function stillAsks(callId: string): Promise<boolean> {
+    const { lastId } = log.peek();
+    return (await isStillPaused()) && log.peek().lastId === lastId && asks(callId);
+  }
+
+  async function settle(callId: string, verb: string, body: object): Promise<void> {
+    isOwn = true;
+    try {
+      cameTooLate.value = asks(callId) && !(await stillAsks(callId));
+      if (cameTooLate.peek()) return;
+      takePending(await getJson<RunView>(`${path}/${verb}`, { body }));
+    } finally {
+      wake();
+    }
+    onChange();
   }
 
   async function advance(stream: Response | undefined): Promise<void> {
@@ -152,16 +177,13 @@ export function createRun(facts: Facts, leaving: AbortSignal, onChange: () => vo
     ...facts,
     log,
     pending,
+    cameTooLate,
     connection,
     lostBy,
     follow,
     wake,
-    async decide(callId, verb) {
-      isOwn = true;
-      const decided = getJson<RunView>(`${path}/${verb}`, { body: { calls: [callId] } });
-      pending.value = (await decided.finally(wake)).pending;
-      onChange();
-    },
+    decide: (callId, verb) => settle(callId, verb, { calls: [callId] }),
+    answer: (callId, content) => settle(callId, "answer", { call: callId, content }),
     async cancel() {
       await request(`${path}/cancel`, { body: {} }).finally(wake);
       onChange();

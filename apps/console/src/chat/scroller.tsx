@@ -15,8 +15,8 @@ const below = ({ scrollHeight, scrollTop, clientHeight }: HTMLElement): number =
   scrollHeight - scrollTop - clientHeight;
 
 /**
- * Where the view rests on the last answer, or on a call to approve, which is read before its buttons. An answer that
- * broke off has its reason below it, so it is no place to rest.
+ * Where the view rests on the last answer, or on a call to approve or answer, which is read before its buttons. An
+ * answer that broke off has its reason below it, so it is no place to rest.
  */
 function answerTop(frame: HTMLElement): number {
   const answer = frame.querySelector(".turn:last-child:not(:has([role=alert])) :is(.approval, .turn-answer)");
@@ -68,6 +68,11 @@ export function Scroller({ frame, follows, children }: Props): JSX.Element {
     if (target instanceof Element && target.closest("summary, [aria-expanded]")) follows.value = "nothing";
   }
 
+  /** So should a form that is being filled in. */
+  function onFocusIn({ target }: FocusEvent): void {
+    if (target instanceof Element && target.closest(".field")) follows.value = "nothing";
+  }
+
   return (
     <div class="chat-view">
       <section
@@ -77,6 +82,7 @@ export function Scroller({ frame, follows, children }: Props): JSX.Element {
         aria-label={words.conversation}
         onScroll={(event) => onScroll(event.currentTarget)}
         onClick={onClick}
+        onFocusIn={onFocusIn}
       >
         <div class="chat-column">{children}</div>
       </section>

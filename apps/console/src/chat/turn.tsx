@@ -9,6 +9,7 @@ import { Markdown } from "../markdown.tsx";
 import { Approval } from "./approval.tsx";
 import { Icon } from "./icon.tsx";
 import { Problem } from "./problem.tsx";
+import { QuestionForm } from "./question.tsx";
 import type { Run } from "./run.ts";
 import { Timeline } from "./timeline.tsx";
 import { WORDS } from "./words.ts";
@@ -58,7 +59,7 @@ interface Props {
   onButtonGone: () => void;
 }
 
-/** All that a run has done: its steps and cards, the calls that await approval, and its answer or failure. */
+/** All that a run has done: its steps and cards, the calls that await approval or an answer, and its answer or failure. */
 export function Work({ run, isTimed, onRetry, onButtonGone }: Props & { isTimed?: boolean }): JSX.Element {
   const words = say(WORDS);
   const log = run.log.value;
@@ -86,8 +87,22 @@ export function Work({ run, isTimed, onRetry, onButtonGone }: Props & { isTimed?
         <Timeline log={log} language={run.language} isTimed={isTimed} />
       )}
       {calls.map(({ id, outcome }) => outcome && <Card key={id} outcome={outcome} />)}
+      {run.cameTooLate.value && (
+        <p class="notice warn" role="alert">
+          {words.cameTooLate}
+        </p>
+      )}
       {status === "paused" &&
-        run.pending.value.map((call) => <Approval key={call.id} run={run} call={call} onDecided={onButtonGone} />)}
+        run.pending.value.map((call) => {
+          const props = { run, call, onDecided: onButtonGone };
+          // A call may ask again, and then starts with an empty form.
+          const key = `${call.id} ${log.lastId}`;
+          return call.question ? (
+            <QuestionForm key={key} {...props} question={call.question} />
+          ) : (
+            <Approval key={key} {...props} />
+          );
+        })}
       {answer && (
         <div class="turn-answer">
           <Markdown text={answer} />

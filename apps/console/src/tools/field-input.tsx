@@ -1,4 +1,5 @@
-import type { JSX } from "preact";
+import "./field.css";
+import type { ComponentProps, JSX } from "preact";
 import { useId } from "preact/hooks";
 import { submits } from "../keyboard.ts";
 import { say } from "../language.ts";
@@ -20,13 +21,13 @@ export function FieldInput(props: Props): JSX.Element {
   const words = say(WORDS);
   const id = useId();
   return (
-    <div class="trial-field">
+    <div class="field">
       <div>
         <label for={id}>
           <code>{field.name}</code>
         </label>
         {field.kind === "json" && <small class="muted">JSON</small>}
-        {field.required && <small class="trial-required">{words.required}</small>}
+        {field.required && <small class="field-required">{words.required}</small>}
         {field.example && (
           <label class="trial-include">
             <input
@@ -58,10 +59,16 @@ function submitOnEnter(event: KeyboardEvent & { currentTarget: HTMLTextAreaEleme
   event.currentTarget.form?.requestSubmit();
 }
 
+const rowsFor = (text: string, least: number): number => Math.min(Math.max(text.split("\n").length, least), MAX_ROWS);
+
+/** Few schemas say that a text may have several lines, and an `input` would join them. */
+export function LineInput(props: ComponentProps<"textarea"> & { value: string }): JSX.Element {
+  return <textarea {...props} rows={rowsFor(props.value, 1)} enterkeyhint="go" onKeyDown={submitOnEnter} />;
+}
+
 function Control({ id, field, entered, problem, onEnter }: Props & { id: string }): JSX.Element {
   const { kind, required, min, max } = field;
   const text = entered ?? field.example ?? field.initial;
-  const rows = (least: number): number => Math.min(Math.max(text.split("\n").length, least), MAX_ROWS);
   const common = {
     id,
     required,
@@ -83,16 +90,15 @@ function Control({ id, field, entered, problem, onEnter }: Props & { id: string 
         </select>
       );
     case "json":
-      return <textarea {...common} class="trial-json" rows={rows(3)} spellcheck={false} />;
+      return <textarea {...common} class="trial-json" rows={rowsFor(text, 3)} spellcheck={false} />;
     case "lines":
-      return <textarea {...common} rows={rows(3)} />;
+      return <textarea {...common} rows={rowsFor(text, 3)} />;
     case "integer":
     case "number":
       return <input {...common} type="number" min={min} max={max} step={kind === "integer" ? 1 : "any"} />;
     case "date":
       return <input {...common} type="date" />;
     case "line":
-      // Few schemas say that a text may have several lines, and an `input` would join them.
-      return <textarea {...common} rows={rows(1)} enterkeyhint="go" onKeyDown={submitOnEnter} />;
+      return <LineInput {...common} />;
   }
 }
