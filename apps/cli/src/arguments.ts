@@ -1,4 +1,5 @@
 // How the command line's values are read. A repeated flag's reader is given the values so far.
+import { parseJson } from "@toolbus/runtime/json";
 import { InvalidArgumentError } from "commander";
 
 const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;
@@ -47,7 +48,7 @@ export function seconds(text: string): number {
 
 export function jsonObject(text: string): object {
   try {
-    const value: unknown = JSON.parse(text);
+    const value = parseJson(text);
     if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
   } catch {
     // Refused below.

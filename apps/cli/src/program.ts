@@ -87,6 +87,18 @@ function addAgentCommands(program: Command): void {
         ),
       );
   }
+
+  program
+    .command("answer")
+    .description("answer the question that a tool asked in a run, and show the rest of it")
+    .argument("<run>", "the run's id", read.id)
+    .argument("[json]", "the answer, as a JSON object; without it, each field is prompted for", read.jsonObject)
+    .option("--call <id>", "the call to answer, when several ask", read.id)
+    .option(...SAMPLE)
+    .option("--json", "print one JSON object")
+    .action((runId: string, content, options) =>
+      once(options, async (session) => (await import("./commands/answer.ts")).answer(session, runId, content, options)),
+    );
 }
 
 function addHostCommand(program: Command): void {

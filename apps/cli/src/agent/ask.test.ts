@@ -1,7 +1,7 @@
 import { UserError } from "@toolbus/runtime";
 import { startFakeServer } from "@toolbus/testkit";
 import { expect, onTestFinished, test } from "vitest";
-import { ask, decide } from "./ask.ts";
+import { answer, ask, decide } from "./ask.ts";
 
 const facts = { runId: "r", model: "rules", traceId: "abc", traceUrl: "http://localhost:16686/trace/abc" };
 const ids = { threadId: "t", runId: "r" };
@@ -230,6 +230,49 @@ test.each([
   const { steps, ...printed } = JSON.parse(stdout);
   expect({ ...printed, steps: { length: steps.length } }).toMatchObject({ ...expected, traceId: "abc" });
   expect(stderr).not.toContain("turn 1");
+});
+
+const which = { message: "Which size?", requestedSchema: { properties: { size: { type: "string" } } } };
+const questions = pending.map((each) => ({ ...each, question: which }));
+const answering = (waiting, given) => ({
+  command: (conversing) => answer(view("awaiting_approval", waiting), given, conversing),
+});
+const postsOf = (requests) => requests.filter(({ method }) => method === "POST").map(({ body }) => JSON.parse(body));
+
+test("an answer that the orchestrator refuses is asked for again", async () => {
+  const sizes = ["XL", "L"];
+  const { status, stderr, requests } = await run(
+    (request) => {
+      if (request.url.pathname.endsWith("/events")) return streaming(RESUMED)(request);
+      if (request.method === "GET") return { body: view("awaiting_approval", questions.slice(1)) };
+      if (!request.body.includes("XL")) return { body: view("queued") };
+      return { status: 400, body: { error: { code: "invalid_request", message: "size is wrong." } } };
+    },
+    {
+      ...answering(questions.slice(1), {}),
+      fill: async () => ({ action: "accept", content: { size: sizes.shift() } }),
+    },
+  );
+  expect([status, stderr]).toEqual(["done", expect.stringContaining("size is wrong.")]);
+  expect(postsOf(requests)).toEqual(["XL", "L"].map((size) => ({ call: "2", content: { size } })));
+});
+
+test("a reply is not sent to a question that the call has asked since", async () => {
+  const later = { ...view("awaiting_approval", questions), resumeAfter: PAUSED.length + 3 };
+  const { stderr, requests } = await run(
+    (request) => (request.url.pathname.endsWith("/events") ? streaming(RESUMED)(request) : { body: later }),
+    { ...answering(questions, {}), fill: async () => ({ action: "accept", content: {} }) },
+  );
+  expect(stderr).toContain("settled elsewhere");
+  expect(postsOf(requests)).toEqual([]);
+});
+
+test.each([
+  [pending, { content: {} }, "asks no question"],
+  [questions, { content: {} }, "a call that asks: 1, 2."],
+  [[pending[0], questions[1]], { call: "1" }, "a call that asks: 2."],
+])("an answer that names no one question is refused", async (waiting, given, words) => {
+  await expect(run(streaming(RESUMED), answering(waiting, given))).rejects.toThrow(words);
 });
 
 test.each([

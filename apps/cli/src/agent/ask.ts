@@ -1,167 +1,76 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as delay } from "node:timers/promises";
-import { EMPTY_RUN, fold, type Language, type PendingCall, type RunFacts, type RunView } from "@toolbus/agent-client";
-import { languageOf, messageOf } from "@toolbus/runtime";
-import {
-  cancelRun,
-  decideRun,
-  type Orchestrator,
-  type Question,
-  readRun,
-  Refusal,
-  startRun,
-  type StreamEvent,
-} from "./client.ts";
-import { type Ending, endingOf, type Outcome, printOutcome, type Screen, show } from "./ending.ts";
+import type { Language, PendingCall, RunView } from "@toolbus/agent-client";
+import { languageOf, printable, UserError } from "@toolbus/runtime";
+import { answerRun, cancelRun, decideRun, getRun, type Question, Refusal, startRun } from "./client.ts";
+import { type Ending, type Outcome, printOutcome, show } from "./ending.ts";
 import { explaining } from "./explain.ts";
-import { linesOf, type Step, stepsOf } from "./steps.ts";
+import { type Follower, type Following, followRun } from "./follow.ts";
+import type { Prompts } from "./keyboard.ts";
 
-const REATTACH_FOR_MS = 60_000;
-const REATTACH_EVERY_MS = 250;
-/** A cancelled run is followed this much longer, so that its thread is free for the next question. */
-const CANCEL_GRACE_MS = 5000;
-
-interface Following {
-  orchestrator: Orchestrator;
-  screen: Screen;
-  /** Cancels the run. */
-  signal: AbortSignal;
-  /** Failures are explained in it. */
-  language: Language;
-  reattachForMs?: number;
+/** With no prompts, or no reply to one, the run is left waiting. */
+interface Conversing extends Following, Partial<Prompts> {
+  /** The only call to prompt for. */
+  only?: string;
 }
 
-interface Follower {
-  /** Takes in the invocations that are over, without showing them. */
-  catchUp(lastId: number): Promise<void>;
-  /** Shows an invocation to its end. `open` starts the run, and its refusal is thrown. */
-  invocation(open?: (stop: AbortSignal) => AsyncIterable<StreamEvent>): Promise<Ending>;
-  seen(): Partial<RunFacts> & { steps: Step[] };
+/** Asks for a call's approval, and sends the decision. It gives nothing if there was none. */
+async function promptApproval(runId: string, call: PendingCall, conversing: Conversing): Promise<RunView | undefined> {
+  const { orchestrator, signal, confirm } = conversing;
+  const approved = await confirm?.(call, signal);
+  return approved === undefined || signal.aborted ? undefined : decideRun(orchestrator, runId, approved, [call.id]);
 }
 
-const lost = (message: string): Ending => ({ status: "failed", error: { code: "connection_lost", message } });
-
-/** Follows one run over as many connections as it takes, and sees each event once. */
-function followRun(runId: string, following: Following): Follower {
-  const { orchestrator, screen, signal, language, reattachForMs = REATTACH_FOR_MS } = following;
-  let state = EMPTY_RUN;
-  let after = 0;
-
-  function take({ id = after, event }: StreamEvent): string[] {
-    const before = state;
-    after = id;
-    if (!event) return [];
-    state = fold(state, id, event);
-    return linesOf(before, event, language);
-  }
-
-  async function showEvents(stream: AsyncIterable<StreamEvent>, onOpen: () => void): Promise<Ending | undefined> {
-    for await (const received of stream) {
-      onOpen();
-      show(screen, ...take(received));
-      const ending = /^RUN_(FINISHED|ERROR)$/.test(received.event?.type ?? "") && endingOf(state);
-      if (ending) return ending;
+/** Puts a call's question until the orchestrator takes the reply. It gives nothing if there was none. */
+async function promptAnswer(
+  runId: string,
+  { id, name, question }: Required<PendingCall>,
+  follower: Follower,
+  { orchestrator, screen, signal, fill }: Conversing,
+): Promise<RunView | undefined> {
+  for (;;) {
+    const reply = await fill?.(name, question, signal);
+    if (!reply || signal.aborted) return undefined;
+    // A call keeps its id when it asks again, so what was meant for one question must not reach the next.
+    const run = await getRun(orchestrator, runId);
+    if (run.resumeAfter > follower.lastId() || !run.pending.some((call) => call.id === id)) {
+      show(screen, "This question was settled elsewhere in the meantime, so your reply was not sent.");
+      return run;
     }
-    return undefined;
-  }
-
-  async function reattach(stop: AbortSignal, onOpen: () => void): Promise<Ending> {
-    let deadline = Date.now() + reattachForMs;
-    let told = false;
-    while (!stop.aborted) {
-      const [before, began] = [after, Date.now()];
-      let opened = false;
-      try {
-        const ending = await showEvents(readRun(orchestrator, runId, after, stop), () => {
-          opened = true;
-          onOpen();
-        });
-        if (ending) return ending;
-      } catch (error) {
-        if (error instanceof Refusal) return lost(`The run can no longer be followed. ${error.message}`);
-      }
-      // A connection that brought something, or that lasted through a slow tool, starts the wait afresh.
-      if (after > before || (opened && Date.now() - began > reattachForMs / 2)) deadline = Date.now() + reattachForMs;
-      if (Date.now() >= deadline)
-        return lost(`The connection to the orchestrator was lost. Run ${runId} may still finish once it is back.`);
-      if (!told && !stop.aborted) show(screen, "The connection to the orchestrator was lost. Reattaching…");
-      told = true;
-      await delay(REATTACH_EVERY_MS);
+    if (reply.action === "decline") return decideRun(orchestrator, runId, false, [id]);
+    try {
+      return await answerRun(orchestrator, runId, id, reply.content);
+    } catch (error) {
+      if (!(error instanceof Refusal && error.code === "invalid_request")) throw error;
+      show(screen, error.message);
     }
-    return { status: "cancelled" };
   }
-
-  return {
-    seen: () => ({ ...state.facts, steps: stepsOf(state) }),
-
-    async catchUp(lastId) {
-      for await (const received of readRun(orchestrator, runId, 0, signal)) {
-        take(received);
-        if (after >= lastId) break;
-      }
-      after = lastId;
-    },
-
-    async invocation(open) {
-      const stop = new AbortController();
-      let exists = !open;
-      let cancelling: Promise<unknown> | undefined;
-      let grace: NodeJS.Timeout | undefined;
-      // A run can be cancelled only once the orchestrator has it, so this is tried at each sign of life too.
-      const cancelIfAsked = (): void => {
-        if (!signal.aborted) return;
-        grace ??= setTimeout(() => stop.abort(), CANCEL_GRACE_MS);
-        if (!exists) return;
-        cancelling ??= cancelRun(orchestrator, runId).catch((error: unknown) => {
-          show(screen, `Run ${runId} may go on, since it could not be cancelled. ${messageOf(error)}`);
-          stop.abort();
-        });
-      };
-      const onOpen = (): void => {
-        exists = true;
-        cancelIfAsked();
-      };
-      signal.addEventListener("abort", cancelIfAsked);
-      try {
-        cancelIfAsked();
-        const ending = (open && (await showEvents(open(stop.signal), onOpen))) ?? (await reattach(stop.signal, onOpen));
-        return cancelling && ending.status === "awaiting_approval" ? { status: "cancelled" } : ending;
-      } finally {
-        signal.removeEventListener("abort", cancelIfAsked);
-        clearTimeout(grace);
-        await cancelling;
-      }
-    },
-  };
-}
-
-interface Conversing extends Following {
-  /** Asks the user about a call. No answer leaves the run waiting. */
-  confirm?: (call: PendingCall, signal: AbortSignal) => Promise<boolean | undefined>;
 }
 
 /** Puts each pending call to the user, and follows the run on, until it ends or a call stays undecided. */
 async function settle(runId: string, follower: Follower, first: Ending, conversing: Conversing): Promise<Ending> {
-  const { orchestrator, signal, confirm } = conversing;
+  const { orchestrator, signal, confirm, fill, only } = conversing;
   let ending = first;
-  while (confirm && ending.pending?.[0]) {
-    const call = ending.pending[0];
-    const approved = await confirm(call, signal);
-    if (signal.aborted) {
+  while (confirm ?? fill) {
+    const { pending = [] } = ending;
+    const call = pending.find(({ id }) => id === (only ?? id));
+    if (!call) break;
+    const { question } = call;
+    const run = await (question
+      ? promptAnswer(runId, { ...call, question }, follower, conversing)
+      : promptApproval(runId, call, conversing));
+    if (!run && signal.aborted) {
       await cancelRun(orchestrator, runId);
       return { status: "cancelled" };
     }
-    if (approved === undefined) break;
-    const run = await decideRun(orchestrator, runId, approved, [call.id]);
-    ending = stillWaiting(run, ending.pending, [call.id]) ?? (await follower.invocation());
+    if (!run) break;
+    ending = stillWaiting(run, follower) ?? (await follower.invocation());
   }
   return ending;
 }
 
 /** A quick run may already be waiting on new calls, so its status alone does not say whether it has gone on. */
-function stillWaiting(run: RunView, before: PendingCall[], decided: string[] | undefined): Ending | undefined {
-  const undecided = decided && before.some(({ id }) => !decided.includes(id));
-  return undecided && run.status === "awaiting_approval" ? { status: run.status, pending: run.pending } : undefined;
+function stillWaiting({ status, pending, resumeAfter }: RunView, follower: Follower): Ending | undefined {
+  return status === "awaiting_approval" && resumeAfter <= follower.lastId() ? { status, pending } : undefined;
 }
 
 async function finish(
@@ -192,23 +101,43 @@ export function ask(question: Question, options: Options): Promise<Outcome> {
   });
 }
 
-/** Decides a run's pending calls, or only `calls`, and shows the rest of it as `ask` would. */
-export function decide(
-  run: RunView,
-  { approved, calls }: { approved: boolean; calls?: string[] },
-  options: Options,
-): Promise<Outcome> {
+/** Shows the rest of a waiting run as `ask` would, after `send` if there is something to send. */
+function resume(run: RunView, options: Options, send?: () => Promise<RunView>): Promise<Outcome> {
   const conversing = { language: languageOf(run.question), ...options };
   const follower = followRun(run.id, conversing);
   return explaining(conversing.language, async () => {
     await follower.catchUp(run.resumeAfter);
     // An interrupted command must not go on to approve.
-    const decided = conversing.signal.aborted
-      ? undefined
-      : await decideRun(conversing.orchestrator, run.id, approved, calls);
-    const ending = (decided && stillWaiting(decided, run.pending, calls)) ?? (await follower.invocation());
+    const now = conversing.signal.aborted ? undefined : ((await send?.()) ?? run);
+    const ending = (now && stillWaiting(now, follower)) ?? (await follower.invocation());
     return finish({ runId: run.id, threadId: run.threadId }, follower, ending, conversing);
   });
+}
+
+/** Decides a run's pending calls, or only `calls`, and shows the rest of it. */
+export function decide(
+  run: RunView,
+  { approved, calls }: { approved: boolean; calls?: string[] },
+  options: Options,
+): Promise<Outcome> {
+  return resume(run, options, () => decideRun(options.orchestrator, run.id, approved, calls));
+}
+
+/** Answers a run's question with `content`, or else through the prompts, and shows the rest of it. */
+export async function answer(
+  run: RunView,
+  { call, content }: { call?: string; content?: object },
+  options: Options,
+): Promise<Outcome> {
+  const asking = run.pending.filter(({ question }) => question).map(({ id }) => id);
+  const [first] = asking;
+  if (first === undefined)
+    throw new UserError("This run asks no question. It awaits `toolbus approve` or `toolbus reject`.");
+  if (call === undefined ? content && asking.length > 1 : !asking.includes(call)) {
+    throw new UserError(`Add --call with the id of a call that asks: ${printable(asking.join(", "))}.`);
+  }
+  if (!content) return resume(run, { ...options, only: call });
+  return resume(run, options, () => answerRun(options.orchestrator, run.id, call ?? first, content));
 }
 
 /** Whether a command that ended this way succeeded. */

@@ -126,3 +126,7 @@ export function cancelRun(to: Orchestrator, id: string): Promise<RunView> {
 export function decideRun(to: Orchestrator, id: string, approved: boolean, calls?: string[]): Promise<RunView> {
   return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls });
 }
+
+export function answerRun(to: Orchestrator, id: string, call: string, content: object): Promise<RunView> {
+  return view(to, `${runPath(id)}/answer`, { call, content });
+}

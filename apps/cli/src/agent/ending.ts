@@ -8,7 +8,9 @@ import {
   type Tokens,
 } from "@toolbus/agent-client";
 import { printable } from "@toolbus/runtime";
+import { formFieldsOf } from "@toolbus/runtime/form";
 import { explained } from "./explain.ts";
+import { fieldLine, questionLines } from "./form.ts";
 import type { Step } from "./steps.ts";
 import { labelled, wholeCall } from "./terminal.ts";
 
@@ -51,6 +53,29 @@ function summaryOf({ model, tokens, threadId, traceId, traceUrl }: Outcome): str
   return [labelled("summary", parts.filter(Boolean).join(" · "))];
 }
 
+function pendingLines(call: PendingCall): string[] {
+  const { id, name, question } = call;
+  const whole = labelled("pending", `${id}: ${wholeCall(call)}`);
+  if (!question) return [whole];
+  const fields = formFieldsOf(question.requestedSchema).map((field) => labelled("field", fieldLine(field)));
+  return [whole, ...questionLines(name, question), ...fields];
+}
+
+/** What a run waits on, and the commands that continue it. `run` is what follows each command's name. */
+function waitingAdvice(pending: PendingCall[], run: string): string[] {
+  const questions = pending.flatMap(({ question }) => question ?? []);
+  const [asks, holds] = [questions.length > 0, questions.length < pending.length];
+  const needs = [holds && "approval", asks && "answer"].filter(Boolean).join(" and ");
+  const hasFields = questions.some(({ requestedSchema }) => formFieldsOf(requestedSchema).length > 0);
+  return [
+    ...pending.flatMap(pendingLines),
+    `This needs your ${needs}${pending.length > 1 ? " (add --call ID to decide one call)" : ""}. Run one of:`,
+    ...(holds ? [`  toolbus approve ${run}`] : []),
+    ...(asks ? [`  toolbus answer ${run} '${hasFields ? '{"FIELD":VALUE}' : "{}"}'`] : []),
+    `  toolbus reject ${run}`,
+  ];
+}
+
 function adviceOf(
   { status, runId, error, pending = [], unverified = [] }: Outcome,
   sample: boolean,
@@ -58,15 +83,7 @@ function adviceOf(
 ): string[] {
   if (error) return [explained(error, language)];
   if (status === "cancelled") return [explainFailure(status, language) ?? "Cancelled."];
-  if (status === "awaiting_approval") {
-    const rest = `${runId}${sample ? " --sample" : ""}`;
-    return [
-      ...pending.map((call) => labelled("pending", `${call.id}: ${wholeCall(call)}`)),
-      `This needs your approval${pending.length > 1 ? " (add --call ID to decide one call)" : ""}. Run one of:`,
-      `  toolbus approve ${rest}`,
-      `  toolbus reject ${rest}`,
-    ];
-  }
+  if (status === "awaiting_approval") return waitingAdvice(pending, `${runId}${sample ? " --sample" : ""}`);
   const figures = unverified.map(({ kind, text }) => `${text} (${kind})`);
   return figures.length > 0 ? [`Unverified, as neither a tool nor you gave them: ${figures.join(", ")}`] : [];
 }

@@ -33,10 +33,14 @@ export async function reachOrchestrator(session: Session, question = ""): Promis
 }
 
 /**
- * A run that awaits approval, and a stack that can continue it. Only a stack can tell that the run uses sample data, so
- * a live one may be started first and then closed.
+ * A run that awaits approval or an answer, and a stack that can continue it. Only a stack can tell that the run uses
+ * sample data, so a live one may be started first and then closed.
  */
-export async function reachRun(session: Session, runId: string): Promise<{ orchestrator: Orchestrator; run: RunView }> {
+export async function reachRun(
+  session: Session,
+  runId: string,
+  awaited: "approval" | "answer" = "approval",
+): Promise<{ orchestrator: Orchestrator; run: RunView }> {
   const services: { close(): Promise<void> }[] = [];
   const first = {
     async close() {
@@ -52,7 +56,7 @@ export async function reachRun(session: Session, runId: string): Promise<{ orche
   const orchestrator = (await findOrchestrator(session)) ?? (await startOrchestrator({ ...session, keep }));
   const run = await getRun(orchestrator, runId);
   if (run.status !== "awaiting_approval")
-    throw new UserError(`This run awaits no approval. Its status is ${run.status}.`);
+    throw new UserError(`This run awaits no ${awaited}. Its status is ${run.status}.`);
   if (!run.sample || orchestrator.sample) return { orchestrator, run };
 
   await first.close();

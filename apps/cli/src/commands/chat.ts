@@ -16,7 +16,7 @@ export async function chat(
   const terminal = onTerminal();
   let interrupt = new AbortController();
   const keyboard = openKeyboard(session.signal, () => interrupt.abort());
-  const confirm = terminal ? keyboard.confirm : undefined;
+  const prompts = terminal ? { confirm: keyboard.confirm, fill: keyboard.fill } : {};
   let allAnswered = true;
   let language: Language | undefined;
 
@@ -29,7 +29,7 @@ export async function chat(
       interrupt = new AbortController();
       const signal = AbortSignal.any([session.signal, interrupt.signal]);
       try {
-        const conversing = { orchestrator, screen, signal, confirm, language };
+        const conversing = { orchestrator, screen, signal, language, ...prompts };
         const outcome = await ask({ question, assistant, threadId }, conversing);
         allAnswered &&= succeeded(outcome);
       } catch (error) {
