@@ -1,14 +1,12 @@
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
 import { startFakeOpenMeteo } from "@toolbus/places/fakes/open-meteo";
 import { startFakeWikivoyage } from "@toolbus/places/fakes/wikivoyage";
-import { startFakeServer, TOOLBUS } from "@toolbus/testkit";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { startFakeServer } from "@toolbus/testkit";
+import { describe, expect, it } from "vitest";
 import { guidePage, newMachine, using, VIENNA } from "./fixtures.ts";
+import { hasScript, onTerminal } from "./terminal.fixture.ts";
 
 const RETURN = "Please request a return for order ORD002 because it is cracked";
 const POLL = { timeout: 30_000 };
-const hasScript = spawnSync("script", ["--version"], { encoding: "utf8" }).stdout?.includes("util-linux");
 
 async function runJson(machine, args, variables) {
   const { code, stdout, stderr } = await machine.run([...args, "--json"], variables);
@@ -18,27 +16,6 @@ async function runJson(machine, args, variables) {
 
 const results = ({ steps }) => steps.flatMap((step) => step.results ?? []);
 const returns = async (machine) => (await machine.run(["orders", "returns"])).stdout;
-
-/** The binary on a pseudo-terminal. `see` waits for text that comes after all that it has seen before. */
-function onTerminal(machine, args) {
-  const command = [process.execPath, TOOLBUS, ...args].map((word) => `'${word}'`).join(" ");
-  const child = spawn("script", ["-qefc", `exec ${command}`, "/dev/null"], {
-    cwd: machine.folder,
-    env: machine.variables,
-  });
-  const exited = once(child, "close").then(([code]) => code);
-  onTestFinished(() => void child.kill());
-  let unread = "";
-  child.stdout.setEncoding("utf8").on("data", (text) => (unread += text));
-  return {
-    exited,
-    type: (keys) => child.stdin.write(keys),
-    async see(text) {
-      await expect.poll(() => unread, POLL).toContain(text);
-      unread = unread.slice(unread.indexOf(text) + text.length);
-    },
-  };
-}
 
 /** Live workers, and a Wikivoyage that never answers its first request. */
 async function slowGuide() {
