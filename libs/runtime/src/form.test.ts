@@ -39,6 +39,7 @@ it.each([
   [text({ maxLength: 2 }), "😀😀", "😀😀"],
   [text(), " as typed ", " as typed "],
   [text(), " ", undefined],
+  [text({ default: "Ann" }), "", ""],
   [text({ format: "email" }), " ann@example.com ", "ann@example.com"],
   [text({ format: "uri" }), "urn:isbn:1", "urn:isbn:1"],
   [text({ format: "date" }), "2028-02-29", "2028-02-29"],
@@ -80,6 +81,18 @@ it.each([
   vi.stubEnv("TZ", zone);
   onTestFinished(() => void vi.unstubAllEnvs());
   expect(readField(fieldOf(text({ format: "date-time" })), "2030-01-31T09:00")).toEqual({ value });
+});
+
+it("a default that is cleared is not left out, to come back as the default", () => {
+  expect(readField(fieldOf({ type: "integer", default: 2 }), "").problem).toEqual({ code: "missing" });
+  expect(readField(fieldOf(several({ default: ["x"], minItems: 1 })), []).problem).toEqual({
+    code: "tooFew",
+    limit: 1,
+  });
+});
+
+it("a name that is only required is a field too", () => {
+  expect(formFieldsOf({ required: ["a"] })).toMatchObject([{ name: "a", kind: "text", required: true }]);
 });
 
 it("makes a field of any schema, and never both takes and refuses an entry", () => {

@@ -74,8 +74,10 @@ function initialOf(given: unknown, kind: FormField["kind"], choices: Choice[]): 
 
 /** The fields of a question's `requestedSchema`, in its order. Any schema is safe. */
 export function formFieldsOf({ properties, required }: Schema): FormField[] {
-  return Object.entries(objectOf(properties)).map(([name, given]) => {
-    const schema = objectOf(given);
+  const described = new Map(Object.entries(objectOf(properties)));
+  const needed = listOf(required).filter((name) => typeof name === "string");
+  return [...new Set([...described.keys(), ...needed])].map((name) => {
+    const schema = objectOf(described.get(name));
     const choices = choicesOf(schema.type === "array" ? objectOf(schema.items) : schema);
     const kind = kindOf(schema, choices);
     return {
@@ -83,7 +85,7 @@ export function formFieldsOf({ properties, required }: Schema): FormField[] {
       label: wordsOf(schema.title) ?? name,
       description: wordsOf(schema.description),
       kind,
-      required: listOf(required).includes(name),
+      required: needed.includes(name),
       initial: initialOf(schema.default, kind, choices),
       choices,
       min: numberOf(schema.minimum ?? schema.minLength ?? schema.minItems),
@@ -133,14 +135,15 @@ function bounded({ min = -Infinity, max = Infinity }: FormField, value: unknown)
   return size > max ? { problem: { code: over, limit: max } } : { value };
 }
 
+/** A tool may take a field that is left out for its default, which is not what someone who cleared it meant. */
+const mayBeLeftOut = ({ required, initial }: FormField): boolean => !required && initial.length === 0;
+
 function readChoices(field: FormField, texts: string[]): FieldReading {
   const chosen = field.choices.filter(({ text }) => texts.includes(text)).map(({ value }) => value);
   if (texts.some((text) => !field.choices.some((choice) => choice.text === text)))
     return { problem: { code: "choice" } };
   if (field.kind === "choice") return { value: chosen[0] };
-  // Leaving out a list whose default was cleared would ask for that default.
-  const saysNone = field.required || (field.initial.length > 0 && !field.min);
-  return chosen.length > 0 || saysNone ? bounded(field, chosen) : {};
+  return chosen.length === 0 && mayBeLeftOut(field) ? {} : bounded(field, chosen);
 }
 
 /** The value of what was entered, or what is wrong with it. Whoever asked still has the last word. */
@@ -148,7 +151,8 @@ export function readField(field: FormField, entry: Entry): FieldReading {
   const { kind, required } = field;
   if (kind === "choices" || typeof entry !== "string") return readChoices(field, [entry].flat().filter(Boolean));
   if (!entry.trim() && !field.choices.some(({ text }) => text === entry)) {
-    return required ? { problem: { code: "missing" } } : {};
+    if (mayBeLeftOut(field)) return {};
+    return kind === "text" && !required ? bounded(field, "") : { problem: { code: "missing" } };
   }
   if (kind === "choice") return readChoices(field, [entry]);
   if (kind === "text") return bounded(field, entry);

@@ -20,7 +20,7 @@ const SIZES = [
 
 test.each([
   [{ type: "string", default: "Ann" }, "", "Ann"],
-  [{ type: "string", default: "Ann" }, "/skip", undefined],
+  [{ type: "string", default: "Ann" }, "/clear", ""],
   [{ type: "string" }, "", undefined],
   [{ type: "boolean", default: true }, "N", false],
   [{ type: "boolean" }, "是", true],
@@ -31,7 +31,7 @@ test.each([
   [{ type: "array", items: { anyOf: SIZES } }, "2，1", ["s", "l"]],
   [{ type: "array", items: { anyOf: SIZES } }, "Large, with a lid", ["l"]],
   [{ type: "array", items: { anyOf: SIZES }, default: ["s"] }, "", ["s"]],
-  [{ type: "array", items: { anyOf: SIZES }, default: ["s"] }, "/skip", []],
+  [{ type: "array", items: { anyOf: SIZES }, default: ["s"] }, "/clear", []],
 ])("for %j, typing %j answers %j", async (schema, line, value) => {
   const content = value === undefined ? {} : { a: value };
   expect((await fill({ a: schema }, [line])).reply).toStrictEqual({ action: "accept", content });
@@ -39,7 +39,7 @@ test.each([
 
 test("a wrong value is explained and asked for again", async () => {
   const guests = { type: "integer", title: "Guests", description: "With you.", minimum: 1, maximum: 8, default: 2 };
-  const { reply, shown } = await fill({ guests }, ["/skip", "two", "9", "8"], { required: ["guests"] });
+  const { reply, shown } = await fill({ guests }, ["/clear", "two", "9", "8"], { required: ["guests"] });
   expect(reply.content).toEqual({ guests: 8 });
   expect(shown.slice(2)).toEqual([
     "Guests (whole number; 1 to 8; required)",

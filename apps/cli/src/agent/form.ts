@@ -4,7 +4,7 @@ import { type Entry, explainProblem, type FormField, formFieldsOf, readField } f
 import { labelled } from "./terminal.ts";
 
 const DECLINE = "/decline";
-const SKIP = "/skip";
+const CLEAR = "/clear";
 const YES = /^(y|yes|true|是|好)$/i;
 const NO = /^(n|no|false|否|不)$/i;
 
@@ -83,7 +83,7 @@ function chosenBy(field: FormField, word: string): string | undefined {
 function entryOf(field: FormField, line: string): Entry {
   const typed = line.trim();
   if (typed === "") return field.initial;
-  if (typed === SKIP) return "";
+  if (typed === CLEAR) return "";
   if (field.kind === "boolean") return YES.test(typed) ? "true" : typed.replace(NO, "false");
   if (field.kind === "choice") return chosenBy(field, typed) ?? typed;
   if (field.kind !== "choices") return typed;
@@ -116,7 +116,7 @@ export async function fillForm(asker: string, question: Question, prompter: Prom
     return YES.test(line.trim()) ? { action: "accept", content: {} } : { action: "decline" };
   }
 
-  prompter.show(`Enter takes a [default], ${SKIP} leaves a field empty, and ${DECLINE} declines the question.`);
+  prompter.show(`Enter takes a [default], ${CLEAR} empties it, and ${DECLINE} declines the question.`);
   const content: [string, unknown][] = [];
   for (const field of fields) {
     for (const line of introduce(field)) prompter.show(line);

@@ -59,7 +59,7 @@ function Control({ id, field, entry, problem, onEnter }: Props & { id: string })
     case "choice":
       return (
         <select {...common}>
-          <option value="">{say(WORDS).notSet}</option>
+          {!field.initial && <option value="">{say(WORDS).notSet}</option>}
           {field.choices.map((choice) => (
             <option key={choice.text} value={choice.text}>
               {choice.label}

@@ -3,7 +3,7 @@ import { useSignal } from "@preact/signals";
 import type { PendingCall, Question } from "@toolbus/agent-client";
 import { type Entry, type FieldReading, type FormField, formFieldsOf, readField } from "@toolbus/runtime/form";
 import type { JSX } from "preact";
-import { useId } from "preact/hooks";
+import { useId, useRef } from "preact/hooks";
 import { say } from "../language.ts";
 import { Icon } from "./icon.tsx";
 import { Problem } from "./problem.tsx";
@@ -26,6 +26,7 @@ const startOf = ({ kind, initial }: FormField): Entry => (kind === "boolean" ? S
 export function QuestionForm({ run, call, question, onDecided }: Props): JSX.Element {
   const words = say(WORDS);
   const id = useId();
+  const buttons = useRef<HTMLDivElement>(null);
   const entries = useSignal<ReadonlyMap<string, Entry>>(new Map());
   const readings = useSignal<(FieldReading | undefined)[]>([]);
   const isSending = useSignal(false);
@@ -43,6 +44,8 @@ export function QuestionForm({ run, call, question, onDecided }: Props): JSX.Ele
     } catch (error) {
       failure.value = error;
       isSending.value = false;
+      // The reason is shown above them, and Enter may have been pressed far up the form.
+      requestAnimationFrame(() => buttons.current?.scrollIntoView({ block: "nearest" }));
     }
   }
 
@@ -85,9 +88,9 @@ export function QuestionForm({ run, call, question, onDecided }: Props): JSX.Ele
           }}
         />
       ))}
-      <p class="muted">{words.answerHint}</p>
+      {fields.length > 0 && <p class="muted">{words.answerHint}</p>}
       {failure.value !== undefined && <Problem title="notAnswered" cause={failure.value} language={run.language} />}
-      <div class="approval-buttons">
+      <div ref={buttons} class="approval-buttons">
         <button class="button primary" type="submit" aria-disabled={isSending} onClick={ignoreSecondClick}>
           {fields.length > 0 ? words.submit : words.accept}
         </button>
