@@ -75,6 +75,7 @@ export function createMiddleware(auth: Auth, { metrics }: Telemetry): Middleware
   return {
     refuse,
     authenticate(request, response, next) {
+      if (auth.cors(request, response) === "preflight") return void response.writeHead(204).end();
       const stranger = auth.checkAddress(request.headers);
       if (stranger) return refuse(response, stranger);
       if (!PATHS.includes(pathOf(request)))
