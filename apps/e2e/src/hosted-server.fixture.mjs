@@ -26,7 +26,7 @@ function create() {
   server.registerTool("crash", {}, () => process.exit(1));
   server.registerTool("ask", { inputSchema }, ({ word }, { mcpReq }) => {
     const { reply } = mcpReq.inputResponses ?? {};
-    if (reply) return text(`${mcpReq.requestState()} got ${reply.content.word}`);
+    if (reply) return text(`${String(mcpReq.requestState())} got ${reply.content.word}`);
     return inputRequired({
       inputRequests: { reply: inputRequired.elicit({ message: word, requestedSchema }) },
       requestState: word,
@@ -34,7 +34,7 @@ function create() {
   });
   server.registerResource("word", "kept://word", {}, ({ href: uri }) => ({ contents: [{ uri, text: kept }] }));
   server.registerPrompt("hello", {}, () => ({ messages: [{ role: "user", content: text("Hello.").content[0] }] }));
-  if (way !== "http") changed = (uri) => server.server.sendResourceUpdated({ uri });
+  if (way !== "http") changed = (uri) => void server.server.sendResourceUpdated({ uri });
   return server;
 }
 
@@ -46,5 +46,9 @@ if (way === "http") {
     if (request.url.endsWith("/away")) return Response.redirect("http://127.0.0.1:9/mcp", 307);
     return request.url.endsWith("/") ? handler.fetch(request) : Response.redirect(`${request.url}/`, 307);
   }
-  createServer(getRequestListener(serve)).listen(Number(port), "127.0.0.1", () => process.stderr.write("Listening.\n"));
+  createServer((request, response) => void getRequestListener(serve)(request, response)).listen(
+    Number(port),
+    "127.0.0.1",
+    () => process.stderr.write("Listening.\n"),
+  );
 } else serveStdio(create, { legacy: way === "modern" ? "reject" : "serve" });

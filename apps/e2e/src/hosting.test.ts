@@ -104,7 +104,7 @@ it("says why a URL cannot be hosted, and repeats no secret", async () => {
     [["127.0.0.1/mcp"], "must begin with http"],
     [[`http://127.0.0.1:${port}/mcp`, "--header", "sesame"], "must be 'NAME: VALUE'"],
   ]) {
-    const { code, stderr } = await machine.run(["host", "--url", ...args]);
+    const { code, stderr } = await machine.run(["host", "--url", args].flat());
     expect([code, stderr]).toEqual([1, expect.stringContaining(reason)]);
     expect(stderr).not.toContain("sesame");
   }

@@ -9,7 +9,8 @@ import {
 } from "@modelcontextprotocol/server";
 import { type CallOptions, type ToolResult, UnknownToolError } from "@toolbus/bus";
 import { activeSpan, ATTR, failSpan, type Span } from "@toolbus/runtime";
-import { type Bridge, inSpan, type McpRequest, optionsOf, protocolErrorIn } from "./request.ts";
+import type { Bridge } from "./bridge.ts";
+import { inSpan, type McpRequest, optionsOf, protocolErrorIn } from "./request.ts";
 import { CALL_TOOL, isSearchTool, search, unwrapCall } from "./search.ts";
 import { wellFormed } from "./well-formed.ts";
 

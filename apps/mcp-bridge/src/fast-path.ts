@@ -14,9 +14,10 @@ import {
 } from "@modelcontextprotocol/server";
 import { messageOf, sendJson } from "@toolbus/runtime";
 import { z } from "zod";
+import type { HttpBridge } from "./bridge.ts";
 import { startCall } from "./call.ts";
 import { eventOf, isOver, keepAlive, sendNotice, stream } from "./event-stream.ts";
-import { type Client, type HttpBridge, RESERVED_PREFIX } from "./request.ts";
+import { type Client, RESERVED_PREFIX } from "./request.ts";
 import { SERVER_INFO } from "./server.ts";
 import type { ListRequest } from "./tool-list.ts";
 

@@ -1,7 +1,8 @@
 import { ProtocolError, ProtocolErrorCode, type Result } from "@modelcontextprotocol/server";
 import { errorOf, type FeatureRequest } from "@toolbus/bus";
 import { ATTR, failSpan, type Span } from "@toolbus/runtime";
-import { type Bridge, inSpan, type McpRequest, optionsOf, protocolErrorIn } from "./request.ts";
+import type { Bridge } from "./bridge.ts";
+import { inSpan, type McpRequest, optionsOf, protocolErrorIn } from "./request.ts";
 import { wellFormed } from "./well-formed.ts";
 
 /** The failures that are the request's own fault. */

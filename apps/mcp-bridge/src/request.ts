@@ -1,13 +1,5 @@
 import { MissingRequiredClientCapabilityError, ProtocolError, type RequestId } from "@modelcontextprotocol/server";
-import {
-  type CallOptions,
-  capabilitiesSchema,
-  type Catalogue,
-  type ClientCapabilities,
-  errorOf,
-  type ServiceContext,
-  type ToolResult,
-} from "@toolbus/bus";
+import { type CallOptions, capabilitiesSchema, type ClientCapabilities, errorOf, type ToolResult } from "@toolbus/bus";
 import {
   activeSpan,
   ATTR,
@@ -18,30 +10,12 @@ import {
   type Telemetry,
 } from "@toolbus/runtime";
 import { z } from "zod";
-import type { LogLevels } from "./log-levels.ts";
-import type { Questions } from "./questions.ts";
-import type { RequestStates } from "./request-state.ts";
-import type { Sessions } from "./sessions.ts";
-import type { Subscriptions } from "./subscriptions.ts";
 import { wellFormed } from "./well-formed.ts";
 
 export const RESERVED_PREFIX = "io.modelcontextprotocol/";
 /** The keys of `_meta` that end at the bridge. */
 const OWN_KEY = /^(progressToken$|traceparent$|tracestate$|baggage$|toolbus\/|io\.modelcontextprotocol\/)/;
 const MAX_THREAD_LENGTH = 256;
-
-export interface Bridge extends ServiceContext {
-  catalogue: Catalogue;
-  states: RequestStates;
-}
-
-/** A pipe has one client, but over HTTP each of a client's requests may reach another bridge. These tell the others. */
-export interface HttpBridge extends Bridge {
-  sessions: Sessions;
-  logLevels: LogLevels;
-  questions: Questions;
-  subscriptions: Subscriptions;
-}
 
 /** Who sent a request, and how. */
 export interface Client {

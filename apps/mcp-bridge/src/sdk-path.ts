@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { createMcpHandler, isInitializeRequest, Server } from "@modelcontextprotocol/server";
-import type { Client, HttpBridge } from "./request.ts";
+import type { HttpBridge } from "./bridge.ts";
+import type { Client } from "./request.ts";
 import { type ClientConnection, clientLeft, createServer, SERVER_INFO } from "./server.ts";
 import { newSessionId, SESSION_HEADER } from "./sessions.ts";
 import { isListenRequest, type Streams } from "./streams.ts";

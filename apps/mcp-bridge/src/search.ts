@@ -2,7 +2,8 @@ import type { Tool } from "@modelcontextprotocol/server";
 import { failure, mayCall, structured, type ToolResult } from "@toolbus/bus";
 import { SEARCH_TOOL, searchTools } from "@toolbus/tool-search";
 import { z } from "zod";
-import type { Bridge, Client } from "./request.ts";
+import type { Bridge } from "./bridge.ts";
+import type { Client } from "./request.ts";
 import { wellFormed } from "./well-formed.ts";
 
 /** A client lets its model call only what is listed, so what a search finds is called through this. */

@@ -1,9 +1,10 @@
 import { CLIENT_CAPABILITIES_META_KEY, type Result, Server, type ServerContext } from "@modelcontextprotocol/server";
 import { type InputRequest, type LogMessage, MAX_PAYLOAD_BYTES } from "@toolbus/bus";
 import { VERSION } from "@toolbus/runtime";
+import type { Bridge } from "./bridge.ts";
 import { startCall } from "./call.ts";
 import { forward } from "./forward.ts";
-import type { Bridge, Client, McpRequest } from "./request.ts";
+import type { Client, McpRequest } from "./request.ts";
 import { instructionsFor, listTools } from "./tool-list.ts";
 
 export const SERVER_INFO = { name: "toolbus", version: VERSION };
@@ -51,8 +52,9 @@ export function createServer(bridge: Bridge, client: Client, connection: ClientC
       method: exchange.method,
       params,
       notify: (notice) => void exchange.notify(notice).catch(clientLeft),
-      onLog: ({ level, data, logger }) =>
-        connection.wantsLog(level) && exchange.log(level, data, logger).catch(clientLeft),
+      onLog({ level, data, logger }) {
+        if (connection.wantsLog(level)) exchange.log(level, data, logger).catch(clientLeft);
+      },
     };
     const capabilities: unknown = Reflect.get(exchange.envelope ?? {}, CLIENT_CAPABILITIES_META_KEY);
     if (capabilities) {

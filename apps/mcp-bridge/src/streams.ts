@@ -7,9 +7,10 @@ import {
 } from "@modelcontextprotocol/server";
 import { type Follower, logSchema, MAX_URI_LENGTH, mayRead, type NoticeListener } from "@toolbus/bus";
 import { z } from "zod";
+import type { HttpBridge } from "./bridge.ts";
 import { isOver, keepAlive, sendNotice, stream } from "./event-stream.ts";
 import type { Middleware } from "./middleware.ts";
-import { busSession, type Client, type HttpBridge } from "./request.ts";
+import { busSession, type Client } from "./request.ts";
 import { CAPABILITIES, SERVER_INFO } from "./server.ts";
 import { MAX_SUBSCRIPTIONS } from "./subscriptions.ts";
 import { wellFormed } from "./well-formed.ts";

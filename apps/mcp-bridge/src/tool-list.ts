@@ -1,6 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import { workerViews } from "@toolbus/bus";
-import type { Bridge, Client } from "./request.ts";
+import type { Bridge } from "./bridge.ts";
+import type { Client } from "./request.ts";
 import { allowedTools, SEARCH_TOOLS } from "./search.ts";
 import { wellFormed } from "./well-formed.ts";
 

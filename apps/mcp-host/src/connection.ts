@@ -82,8 +82,8 @@ async function greet(
     .catch(async (error: unknown) => {
       if (!(error instanceof StatusError && [400, 404, 405].includes(error.status))) throw error;
       const older = await open((receive) => sseTransport(spec, receive));
-      return initialize(older, HTTP_START_TIMEOUT_MS).catch((next: unknown) =>
-        Promise.reject(/HTTP/.test(messageOf(next)) ? error : next),
+      return initialize(older, HTTP_START_TIMEOUT_MS).catch((again: unknown) =>
+        Promise.reject(/HTTP/.test(messageOf(again)) ? error : again),
       );
     });
 }
@@ -94,16 +94,17 @@ type Opener = (receive: Receive) => Transport | Promise<Transport>;
 export async function connect(spec: ServerSpec, { log, signal, onNotice }: ConnectOptions): Promise<Connection> {
   const lastWords: string[] = [];
   let opened: Peer | undefined;
-  let parts: { calls: Calls; relay: Relay } | undefined;
+  /** Filled in after the handshake. */
+  const parts: { calls?: Calls; relay?: Relay } = {};
 
   function receive({ id, method = "", params: given }: Message, related: Id | undefined): void {
     const params = given ?? {};
     if (id === undefined || id === null) {
-      if (method === "notifications/progress") parts?.calls.progress(params);
-      else if (method === "notifications/cancelled") parts?.relay.onWithdrawn?.(params.requestId);
-      else if (method !== "notifications/message" || !parts?.calls.log(params, related))
-        onNotice(method, params, parts?.calls.soleSession());
-    } else if (parts?.relay.onQuestion && (method === "elicitation/create" || method === "sampling/createMessage")) {
+      if (method === "notifications/progress") parts.calls?.progress(params);
+      else if (method === "notifications/cancelled") parts.relay?.onWithdrawn?.(params.requestId);
+      else if (method !== "notifications/message" || !parts.calls?.log(params, related))
+        onNotice(method, params, parts.calls?.soleSession());
+    } else if (parts.relay?.onQuestion && (method === "elicitation/create" || method === "sampling/createMessage")) {
       parts.relay.onQuestion({ id, method, params }, related);
     } else {
       void opened?.tell(
@@ -133,7 +134,7 @@ export async function connect(spec: ServerSpec, { log, signal, onNotice }: Conne
   const { peer, name, modern, capabilities, instructions } = server;
   const calls = trackCalls(server);
   const relay = modern ? relayModern(calls) : relayLegacy(calls, peer);
-  parts = { calls, relay };
+  Object.assign(parts, { calls, relay });
   let isHung = false;
 
   /** Any answer will do, a refusal too. */

@@ -58,7 +58,7 @@ interface Conversation extends Candidate {
   open: Map<string, Question>;
   /** Those that came with the round, and have not been used. */
   answers: Map<string, unknown>;
-  onAsked?(): void;
+  onAsked?(this: void): void;
 }
 
 /** In the 2025 revisions a server waits for its answer in mid-call, so the call is parked here until the next round. */

@@ -38,6 +38,7 @@ export {
   type Caller,
   type ClientCapabilities,
   defineTool,
+  defineWorker,
   type Tool,
   type ToolContext,
   type WorkerModule,

@@ -174,7 +174,7 @@ export interface RunningWorker {
 /** A module's default export, when that is more than an array of tools. */
 export interface WorkerModule extends WorkerParts {
   /** Is called once the worker serves. */
-  start?(worker: RunningWorker): unknown;
+  start?(this: void, worker: RunningWorker): unknown;
 }
 
 /** Returns `module` unchanged. It only adds types. */

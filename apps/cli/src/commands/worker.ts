@@ -44,7 +44,7 @@ async function loadModule(path: string): Promise<WorkerModule> {
     throw new UserError(`${path} cannot be loaded: ${messageOf(error)}`, { cause: error });
   });
   const given: WorkerModule = Array.isArray(module.default) ? { tools: module.default } : Object(module.default);
-  if (![given.tools, given.resources, given.prompts, given.instructions, given.start].some((part) => part?.length)) {
+  if (!given.start && ![given.tools, given.resources, given.prompts, given.instructions].some((part) => part?.length)) {
     throw new UserError(
       `${path} must export an array of tools: export default [{ name, inputSchema, handler }]. For more, export default { tools, resources, prompts }.`,
     );

@@ -9,11 +9,11 @@ import { mayCall } from "../reach.ts";
 import type { Payloads } from "../store/payloads.ts";
 import { type Backlog, createBacklog } from "./backlog.ts";
 import type { Listing, RoutingTable } from "./catalogue.ts";
-import { type CallOptions, dispatch } from "./dispatch.ts";
+import { type CallOptions, dispatch, type StartedCall } from "./dispatch.ts";
 import { openInbox } from "./inbox.ts";
 import { startRounds } from "./rounds.ts";
 
-export type { CallOptions };
+export type { CallOptions, StartedCall };
 
 /** No worker has ever offered a tool of this name. In MCP that is a protocol error, not a failed call. */
 export class UnknownToolError extends Error {
@@ -21,11 +21,6 @@ export class UnknownToolError extends Error {
   constructor(tool: string) {
     super(`Unknown tool: ${tool.slice(0, 100)}. No running worker offers it.`);
   }
-}
-
-export interface StartedCall {
-  result: Promise<ToolResult>;
-  cancel(): void;
 }
 
 type Arguments = Record<string, unknown>;

@@ -67,6 +67,11 @@ export interface CallOptions {
   onReplica?(id: string): void;
 }
 
+export interface StartedCall {
+  result: Promise<ToolResult>;
+  cancel(): void;
+}
+
 /** All that one call needs. */
 interface CallContext {
   connection: Connection;

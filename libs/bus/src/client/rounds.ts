@@ -6,9 +6,8 @@ import { CANCELLED } from "../failures.ts";
 import { ABANDONED_TOPIC, readMessage, topicSubject } from "../protocol.ts";
 import { inputRequired, type Questions, questionsIn } from "../questions.ts";
 import { failure, type ToolResult } from "../result.ts";
-import type { StartedCall } from "./call.ts";
 import type { Listing } from "./catalogue.ts";
-import type { CallOptions } from "./dispatch.ts";
+import type { CallOptions, StartedCall } from "./dispatch.ts";
 
 const MAX_ROUNDS = 100;
 /** Between rounds that ask nothing. */
