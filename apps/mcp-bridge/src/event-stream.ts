@@ -1,7 +1,8 @@
 import type { ServerResponse } from "node:http";
 
 /** As in the SDK. Proxies and HTTP clients give up on a response that stays silent. */
-const KEEP_ALIVE_MS = 15_000;
+const KEEP_ALIVE_TICKS = 15;
+const TICK_MS = 1000;
 /** Notices are dropped while a client is this far behind in reading them. A result never is. */
 const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
 
@@ -22,9 +23,25 @@ export function sendNotice(response: ServerResponse, notice: object): void {
   if (response.writableLength < MAX_BACKLOG_BYTES) stream(response, eventOf({ jsonrpc: "2.0", ...notice }));
 }
 
-/** Sends a comment now and then, until the timer is cleared. */
-export function keepAlive(response: ServerResponse): NodeJS.Timeout {
-  return setInterval(stream, KEEP_ALIVE_MS, response, ": keepalive\n\n");
+/** With the ticks that each has been through. One timer serves all, since most calls end long before their first. */
+const alive = new Map<ServerResponse, number>();
+let ticker: NodeJS.Timeout | undefined;
+
+function tick(): void {
+  for (const [response, ticks] of alive) {
+    alive.set(response, ticks + 1);
+    if ((ticks + 1) % KEEP_ALIVE_TICKS === 0) stream(response, ": keepalive\n\n");
+  }
+}
+
+/** Sends a comment now and then, until `letRest`. */
+export function keepAlive(response: ServerResponse): void {
+  ticker ??= setInterval(tick, TICK_MS).unref();
+  alive.set(response, 0);
+}
+
+export function letRest(response: ServerResponse): void {
+  alive.delete(response);
 }
 
 export function isOver(response: ServerResponse): boolean {

@@ -16,7 +16,7 @@ import { messageOf, sendJson } from "@toolbus/runtime";
 import { z } from "zod";
 import type { HttpBridge } from "./bridge.ts";
 import { startCall } from "./call.ts";
-import { eventOf, isOver, keepAlive, sendNotice, stream } from "./event-stream.ts";
+import { eventOf, isOver, keepAlive, letRest, sendNotice, stream } from "./event-stream.ts";
 import { type Client, RESERVED_PREFIX } from "./request.ts";
 import { SERVER_INFO } from "./server.ts";
 import type { ListRequest } from "./tool-list.ts";
@@ -112,7 +112,7 @@ export function serveCall(bridge: HttpBridge, client: Client, call: PlainCall, r
             notify({ method: "notifications/message", params: log });
         },
   });
-  const timer = keepAlive(response);
+  keepAlive(response);
   const untrack = bridge.sessions.track(client.session, id, () => {
     // MCP gives a cancelled request no answer.
     stream(response, "");
@@ -122,7 +122,7 @@ export function serveCall(bridge: HttpBridge, client: Client, call: PlainCall, r
   response.on("close", cancel);
 
   function answer(message: object, status = 200): void {
-    clearInterval(timer);
+    letRest(response);
     untrack?.();
     response.off("close", cancel);
     if (isOver(response)) return;

@@ -45,8 +45,8 @@ export function newSessionId(declared: unknown): string {
 }
 
 export function capabilitiesOf(session: string | undefined): ClientCapabilities | undefined {
-  const encoded = session?.split(".")[1];
-  if (!encoded) return undefined;
+  if (!session?.includes(".")) return undefined;
+  const encoded = session.slice(session.indexOf(".") + 1);
   try {
     return capabilitiesSchema.parse(JSON.parse(Buffer.from(encoded, "base64url").toString()));
   } catch {

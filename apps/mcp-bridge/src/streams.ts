@@ -8,7 +8,7 @@ import {
 import { type Follower, logSchema, MAX_URI_LENGTH, mayRead, type NoticeListener } from "@toolbus/bus";
 import { z } from "zod";
 import type { HttpBridge } from "./bridge.ts";
-import { isOver, keepAlive, sendNotice, stream } from "./event-stream.ts";
+import { isOver, keepAlive, letRest, sendNotice, stream } from "./event-stream.ts";
 import type { Middleware } from "./middleware.ts";
 import { busSession, type Client } from "./request.ts";
 import { CAPABILITIES, SERVER_INFO } from "./server.ts";
@@ -90,10 +90,10 @@ export function openStreams({ bus, logLevels, subscriptions }: HttpBridge, middl
       });
       const { session } = client;
       const unfollow = session && subscriptions.follow(session, async (uris) => (await following).watch(uris));
-      const timer = keepAlive(response);
+      keepAlive(response);
       held.add(response);
       response.on("close", () => {
-        clearInterval(timer);
+        letRest(response);
         held.delete(response);
         if (unfollow) unfollow();
       });

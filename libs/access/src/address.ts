@@ -63,8 +63,11 @@ export function createAddressCheck(
     return name !== undefined && (names.has(name) || LOOPBACK.test(name));
   }
 
+  /** Nearly every request names the same one. */
+  let lastAllowed: string | undefined;
   return ({ host = "", origin }) => {
-    if (!allows(host)) return forbiddenAddress("Host");
+    if (host !== lastAllowed && !allows(host)) return forbiddenAddress("Host");
+    lastAllowed = host;
     if (origin === undefined || (SCHEME.test(origin) && allows(origin.replace(SCHEME, "")))) return undefined;
     return forbiddenAddress("Origin");
   };

@@ -85,6 +85,12 @@ interface CallContext {
   headers: MsgHdrs | undefined;
 }
 
+/** The fields that few requests have, as JSON to go inside an object. */
+function carriedFields({ meta, capabilities, inputResponses, requestState }: CallOptions): string {
+  if (!(meta ?? capabilities ?? inputResponses ?? requestState)) return "";
+  return `${JSON.stringify({ meta, capabilities, inputResponses, requestState }).slice(1, -1)},`;
+}
+
 /** Sees one call through full, dead and silent replicas to its one result. Returns the function that cancels it. */
 export function dispatch(
   context: CallContext,
@@ -95,8 +101,7 @@ export function dispatch(
   const { connection, inbox, payloads, routing, listing, backlogOf, counters, span, headers } = context;
   const { definition: tool, service } = listing;
   let json = JSON.stringify(args);
-  const extra = options.meta || options.inputResponses || options.requestState;
-  const carried = extra ? JSON.stringify([options.meta, options.inputResponses, options.requestState]) : "";
+  const carried = carriedFields(options);
   const fits = connection.fits(json + carried);
   // A large call waits for memory, and must not hold up those that need little.
   const line = fits ? service : `${service} large`;
@@ -192,21 +197,11 @@ export function dispatch(
     };
     attempts.add(attempt);
     inbox.add(attempt);
-    const { caller, depth, session, meta, capabilities, inputResponses, requestState } = options;
-    const envelope = JSON.stringify({
-      timeoutMs: Math.max(0, deadline - Date.now()),
-      caller,
-      depth,
-      stored,
-      bytes,
-      repeatable,
-      session,
-      meta,
-      capabilities,
-      inputResponses,
-      requestState,
-    });
-    const body = stored ? envelope : `{"arguments":${json},${envelope.slice(1)}`;
+    const { caller, depth, session } = options;
+    const left = Math.max(0, deadline - Date.now());
+    const envelope = JSON.stringify({ timeoutMs: left, caller, depth, repeatable, session });
+    const payload = stored ? `"stored":"${stored}","bytes":${bytes}` : `"arguments":${json}`;
+    const body = `{${payload},${carried}${envelope.slice(1)}`;
     connection.publishSoon(
       target ? `${target.direct}.call.${listing.features ? FEATURES_ENDPOINT : tool.name}` : listing.subject,
       body,

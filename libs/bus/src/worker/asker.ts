@@ -83,3 +83,12 @@ export function createAsker(request: Request, suspend: (result: ToolResult) => v
     listRoots: (key) => ask({ method: "roots/list", params: {} }, rootsSchema, key),
   };
 }
+
+const refusing = (): Asker => createAsker({}, () => undefined);
+
+/** For a client that takes no questions, as most do, so that their calls need no asker of their own. */
+export const CANNOT_ASK: Asker = {
+  elicit: (question) => refusing().elicit(question),
+  sample: (request) => refusing().sample(request),
+  listRoots: () => refusing().listRoots(),
+};

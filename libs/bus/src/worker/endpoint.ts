@@ -133,7 +133,8 @@ function compileTool(tool: Tool, telemetry: Telemetry): Endpoint {
         // A worker that thaws reads a call and its cancellation together.
         if (invocation.isStopped()) return CANCELLED;
         const given = tool.rawArguments ? args : plain === args ? checked.value : unrounded(checked.value, args);
-        return await toResult(name, await tool.handler(given, invocation.context), output);
+        const result = toResult(name, await tool.handler(given, invocation.context));
+        return output && !result.isError ? await checkOutput(name, result, output) : result;
       } catch (error) {
         return resultOfThrow(name, error, invocation, telemetry);
       }
@@ -145,7 +146,7 @@ const returnedSchema = resultSchema
   .partial({ content: true })
   .refine(({ content, structuredContent }) => content ?? structuredContent);
 
-async function toResult(name: string, returned: unknown, output: CompiledSchema | undefined): Promise<ToolResult> {
+function toResult(name: string, returned: unknown): ToolResult {
   const result: ToolResult =
     typeof returned === "string" ? { content: [{ type: "text", text: returned }] } : parse(name, returned);
   if (result.isError) {
@@ -153,7 +154,11 @@ async function toResult(name: string, returned: unknown, output: CompiledSchema 
     const { structuredContent: _dropped, ...rest } = result;
     return { ...rest, _meta: { ...failure("tool_error", "")._meta, ...rest._meta } };
   }
-  const problems = output && (await output.check(rounded(result.structuredContent))).problems;
+  return result;
+}
+
+async function checkOutput(name: string, result: ToolResult, output: CompiledSchema): Promise<ToolResult> {
+  const { problems } = await output.check(rounded(result.structuredContent));
   if (problems) throw new ToolError("invalid_result", `${name} broke its output schema: ${problems}.`);
   return result;
 }

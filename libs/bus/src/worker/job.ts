@@ -9,7 +9,7 @@ import { errorOf, failure, type ToolResult } from "../result.ts";
 import type { Payloads } from "../store/payloads.ts";
 import type { Storage } from "../store/storage.ts";
 import type { ToolContext } from "../tool.ts";
-import { type Asker, createAsker } from "./asker.ts";
+import { CANNOT_ASK, createAsker } from "./asker.ts";
 import type { Route } from "./discovery.ts";
 import { toolFailed } from "./endpoint.ts";
 
@@ -94,20 +94,15 @@ export function startJob(
     if (reply && connection.fits(body)) connection.publish(reply, body);
   }
 
-  // Few calls ask anything.
-  let asker: Asker | undefined;
-  const asking = (): Asker =>
-    (asker ??= createAsker(request, (questions) => {
-      stop(questions);
-      end();
-    }));
+  const { capabilities } = request;
+  const asker = capabilities
+    ? createAsker(request, (questions) => {
+        stop(questions);
+        end();
+      })
+    : CANNOT_ASK;
 
   const context: ToolContext = {
-    get signal() {
-      controller ??= new AbortController();
-      if (stoppedWith) controller.abort(errorOf(stoppedWith));
-      return controller.signal;
-    },
     deadline,
     caller: request.caller,
     progress: (progress, total, text) => notify({ progress: { progress, total, message: text } }),
@@ -122,10 +117,16 @@ export function startJob(
       }).catch((error: unknown) =>
         error instanceof UnknownToolError ? failure("unavailable", error.message) : Promise.reject(error),
       ),
-    capabilities: request.capabilities ?? {},
-    elicit: (question, key) => asking().elicit(question, key),
-    sample: (sampling, key) => asking().sample(sampling, key),
-    listRoots: (key) => asking().listRoots(key),
+    capabilities: capabilities ?? {},
+    elicit: asker.elicit,
+    sample: asker.sample,
+    listRoots: asker.listRoots,
+    // Last, since V8 adds whatever follows a getter the slow way.
+    get signal() {
+      controller ??= new AbortController();
+      if (stoppedWith) controller.abort(errorOf(stoppedWith));
+      return controller.signal;
+    },
   };
 
   const invoke = (args: Record<string, unknown> = {}): Promise<ToolResult> =>
