@@ -16,7 +16,7 @@ const WITH_TOKENS = { tokens: true };
 const callSchema = z.object({
   method: z.enum(["tools/call", "prompts/get", "resources/read", "resources/subscribe"]),
   id: z.union([z.string(), z.number()]).nullable().catch(null),
-  params: z.looseObject({}),
+  params: z.object({ name: z.unknown().optional(), uri: z.unknown().optional() }),
 });
 
 type Call = z.infer<typeof callSchema>;
@@ -44,11 +44,15 @@ export interface Middleware {
 
 function clientOf(request: IncomingMessage, identity: Identity | undefined): Client {
   const session = sessionOf(request.headers);
-  const searches = request.url !== "/mcp" && /[?&]tools=search(&|$)/.test(request.url ?? "");
-  const client: Client = { transport: "tcp", session, searches, capabilities: capabilitiesOf(session) };
-  if (!identity) return client;
-  // A client chooses what session it names, so a session reaches no further than its key.
-  return { ...client, key: identity.id, caller: identity.caller, session: session && `${identity.id}:${session}` };
+  return {
+    transport: "tcp",
+    key: identity?.id,
+    caller: identity?.caller,
+    // A client chooses what session it names, so a session reaches no further than its key.
+    session: session && identity ? `${identity.id}:${session}` : session,
+    capabilities: capabilitiesOf(session),
+    searches: request.url !== "/mcp" && /[?&]tools=search(&|$)/.test(request.url ?? ""),
+  };
 }
 
 type Soon<T> = T | Promise<T>;

@@ -49,7 +49,7 @@ export interface McpRequest<Params = object> extends Pick<CallOptions, "onLog" |
 
 /** What a stateful server keeps apart: an MCP session, else a thread, else a key. None reaches beyond its key. */
 export function busSession({ session, key }: Client, meta?: Record<string, unknown>): string | undefined {
-  if (session !== undefined) return `mcp ${session}`;
+  if (session !== undefined) return session;
   const thread = meta?.["toolbus/thread"];
   if (typeof thread === "string" && thread.length <= MAX_THREAD_LENGTH) return `thread ${key ?? "-"} ${thread}`;
   return key && `key ${key}`;

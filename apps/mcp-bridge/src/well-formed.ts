@@ -17,5 +17,7 @@ export function wellFormed<T>(value: T): T {
 function hasLoneSurrogate(value: unknown): boolean {
   if (typeof value === "string") return LONE_SURROGATE.test(value);
   if (Array.isArray(value)) return value.some(hasLoneSurrogate);
-  return typeof value === "object" && value !== null && Object.entries(value).some(hasLoneSurrogate);
+  if (typeof value !== "object" || value === null) return false;
+  for (const key in value) if (LONE_SURROGATE.test(key) || hasLoneSurrogate(Reflect.get(value, key))) return true;
+  return false;
 }

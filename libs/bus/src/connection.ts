@@ -31,8 +31,8 @@ export interface Connection {
   readonly settling: boolean;
   /** Rejects if the client gives up on the connection, or its state can no longer be followed. */
   readonly lost: Promise<never>;
-  /** Whether a text can be the body of one message. */
-  fits(text: string): boolean;
+  /** Whether a text, with `more` beside it, can be the body of one message. */
+  fits(text: string, more?: string): boolean;
   /** Sends what `publishSoon` holds first, so that order is kept. Does nothing once the connection is closed. */
   publish(subject: string, body: string, options?: PublishOptions): void;
   /** Publishes at the end of this turn of the event loop, so that the calls of many sockets leave in one write. */
@@ -136,10 +136,10 @@ export async function openConnection(servers: string[], settings: Settings, tele
     get settling() {
       return performance.now() < settledAt;
     },
-    fits(text) {
+    fits(text, more = "") {
       const limit = nats.info?.max_payload ?? Infinity;
       const room = Math.max(limit / 2, limit - HEADER_BYTES);
-      return text.length * 3 <= room || Buffer.byteLength(text) <= room;
+      return (text.length + more.length) * 3 <= room || Buffer.byteLength(text) + Buffer.byteLength(more) <= room;
     },
     publish(...message) {
       emptyOutbox();

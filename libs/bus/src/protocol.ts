@@ -166,11 +166,7 @@ export const infoSchema = z.object({
 
 export type Info = z.infer<typeof infoSchema>;
 
-/** `z.record` would copy it. */
-export const argumentsSchema = z.custom<Record<string, unknown>>(
-  (value) => typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype,
-  "must be an object",
-);
+export const argumentsSchema = z.record(z.string(), z.unknown());
 
 const names = z.array(z.string()).optional();
 const capability = z.looseObject({}).optional();

@@ -85,10 +85,12 @@ interface CallContext {
   headers: MsgHdrs | undefined;
 }
 
-/** The fields that few requests have, as JSON to go inside an object. */
-function carriedFields({ meta, capabilities, inputResponses, requestState }: CallOptions): string {
-  if (!(meta ?? capabilities ?? inputResponses ?? requestState)) return "";
-  return `${JSON.stringify({ meta, capabilities, inputResponses, requestState }).slice(1, -1)},`;
+/** The fields that every attempt has alike, as JSON to go inside an object. */
+function carriedFields(options: CallOptions): string {
+  const { caller, depth, session, meta, capabilities, inputResponses, requestState } = options;
+  const isPlain = !(caller ?? depth ?? meta ?? capabilities ?? inputResponses ?? requestState);
+  if (isPlain) return session === undefined ? "" : `"session":${JSON.stringify(session)},`;
+  return `${JSON.stringify({ caller, depth, session, meta, capabilities, inputResponses, requestState }).slice(1, -1)},`;
 }
 
 /** Sees one call through full, dead and silent replicas to its one result. Returns the function that cancels it. */
@@ -102,7 +104,7 @@ export function dispatch(
   const { definition: tool, service } = listing;
   let json = JSON.stringify(args);
   const carried = carriedFields(options);
-  const fits = connection.fits(json + carried);
+  const fits = connection.fits(json, carried);
   // A large call waits for memory, and must not hold up those that need little.
   const line = fits ? service : `${service} large`;
   let backlog = backlogOf(line);
@@ -197,11 +199,8 @@ export function dispatch(
     };
     attempts.add(attempt);
     inbox.add(attempt);
-    const { caller, depth, session } = options;
-    const left = Math.max(0, deadline - Date.now());
-    const envelope = JSON.stringify({ timeoutMs: left, caller, depth, repeatable, session });
     const payload = stored ? `"stored":"${stored}","bytes":${bytes}` : `"arguments":${json}`;
-    const body = `{${payload},${carried}${envelope.slice(1)}`;
+    const body = `{${payload},${carried}"timeoutMs":${Math.max(0, deadline - Date.now())},"repeatable":${repeatable}}`;
     connection.publishSoon(
       target ? `${target.direct}.call.${listing.features ? FEATURES_ENDPOINT : tool.name}` : listing.subject,
       body,
@@ -347,7 +346,7 @@ export function dispatch(
   }
 
   if (fits) begin();
-  else if (!connection.fits(carried))
+  else if (!connection.fits("", carried))
     finish(failure("too_large", "The answers and _meta do not fit in a NATS message."));
   else beginThroughStore().catch((error: unknown) => finish(unavailable(tool, messageOf(error))));
   return () => finish(CANCELLED);

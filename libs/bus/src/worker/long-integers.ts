@@ -15,7 +15,7 @@ function mapLeaves(value: unknown, change: (leaf: unknown) => unknown, above: un
   if (above.length > MAX_DEPTH || above.includes(value)) return value;
   let copy: object | undefined;
   above.push(value);
-  for (const key of Object.keys(value)) {
+  for (const key in value) {
     const mapped = mapLeaves(value[key], change, above);
     if (!Object.is(mapped, value[key]))
       Reflect.set((copy ??= Array.isArray(value) ? [...value] : { ...value }), key, mapped);
