@@ -17,6 +17,7 @@ export {
   answerSchema,
   argumentsSchema,
   questionSchema,
+  seenSchema,
   type Block,
   type ImageRef,
   imageRefSchema,

@@ -36,8 +36,16 @@ export const runResultSchema = runFacts.extend({
 /** What a tool asks the user, as in MCP's form elicitation: `requestedSchema` is a flat object of simple fields. */
 export const questionSchema = z.object({ message: z.string(), requestedSchema: args });
 
+/** A call keeps its id from one pause to the next, so a reply that is late or sent twice needs this to be refused. */
+export const seenSchema = z
+  .int()
+  .optional()
+  .describe(
+    "The `resumeAfter` of the pause that this replies to. If the run has paused again since, the reply is refused.",
+  );
+
 /** The body of `POST /v1/runs/ID/answer`. Without `call`, it answers the run's only question. */
-export const answerSchema = z.object({ call: toolCallId.optional(), content: args });
+export const answerSchema = z.object({ call: toolCallId.optional(), content: args, seen: seenSchema });
 
 /** A call that awaits approval or, with `question`, one that has begun and awaits the user's answer. */
 export const pendingCallSchema = z.object({

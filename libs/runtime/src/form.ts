@@ -26,6 +26,8 @@ export interface FormField {
   /** Of a number's value, a text's length, or how many are chosen. */
   min?: number;
   max?: number;
+  /** As the tool wrote it. */
+  schema: Record<string, unknown>;
 }
 
 export type FieldProblem =
@@ -90,6 +92,7 @@ export function formFieldsOf({ properties, required }: Schema): FormField[] {
       choices,
       min: numberOf(schema.minimum ?? schema.minLength ?? schema.minItems),
       max: numberOf(schema.maximum ?? schema.maxLength ?? schema.maxItems),
+      schema,
     };
   });
 }

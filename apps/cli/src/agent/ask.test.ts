@@ -210,8 +210,8 @@ test("each pending call is confirmed by itself", async () => {
   );
   expect(status).toBe("done");
   expect(requests.slice(1).map(({ url, body }) => url.pathname.split("/").at(-1) + url.search + body)).toEqual([
-    'approve{"calls":["1"]}',
-    'reject{"calls":["2"]}',
+    'approve{"calls":["1"],"seen":9}',
+    'reject{"calls":["2"],"seen":9}',
     `events?after=${PAUSED.length}`,
   ]);
 });
@@ -254,7 +254,7 @@ test("an answer that the orchestrator refuses is asked for again", async () => {
     },
   );
   expect([status, stderr]).toEqual(["done", expect.stringContaining("size is wrong.")]);
-  expect(postsOf(requests)).toEqual(["XL", "L"].map((size) => ({ call: "2", content: { size } })));
+  expect(postsOf(requests)).toEqual(["XL", "L"].map((size) => ({ call: "2", content: { size }, seen: 9 })));
 });
 
 test("a reply is not sent to a question that the call has asked since", async () => {

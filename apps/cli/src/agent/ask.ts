@@ -14,10 +14,17 @@ interface Conversing extends Following, Partial<Prompts> {
 }
 
 /** Asks for a call's approval, and sends the decision. It gives nothing if there was none. */
-async function promptApproval(runId: string, call: PendingCall, conversing: Conversing): Promise<RunView | undefined> {
+async function promptApproval(
+  runId: string,
+  call: PendingCall,
+  follower: Follower,
+  conversing: Conversing,
+): Promise<RunView | undefined> {
   const { orchestrator, signal, confirm } = conversing;
   const approved = await confirm?.(call, signal);
-  return approved === undefined || signal.aborted ? undefined : decideRun(orchestrator, runId, approved, [call.id]);
+  return approved === undefined || signal.aborted
+    ? undefined
+    : decideRun(orchestrator, runId, approved, [call.id], follower.lastId());
 }
 
 /** Puts a call's question until the orchestrator takes the reply. It gives nothing if there was none. */
@@ -36,9 +43,9 @@ async function promptAnswer(
       show(screen, "This question was settled elsewhere in the meantime, so your reply was not sent.");
       return run;
     }
-    if (reply.action === "decline") return decideRun(orchestrator, runId, false, [id]);
+    if (reply.action === "decline") return decideRun(orchestrator, runId, false, [id], run.resumeAfter);
     try {
-      return await answerRun(orchestrator, runId, id, reply.content);
+      return await answerRun(orchestrator, runId, id, reply.content, run.resumeAfter);
     } catch (error) {
       if (!(error instanceof Refusal && error.code === "invalid_request")) throw error;
       show(screen, error.message);
@@ -57,7 +64,7 @@ async function settle(runId: string, follower: Follower, first: Ending, conversi
     const { question } = call;
     const run = await (question
       ? promptAnswer(runId, { ...call, question }, follower, conversing)
-      : promptApproval(runId, call, conversing));
+      : promptApproval(runId, call, follower, conversing));
     if (!run && signal.aborted) {
       await cancelRun(orchestrator, runId);
       return { status: "cancelled" };
@@ -120,7 +127,7 @@ export function decide(
   { approved, calls }: { approved: boolean; calls?: string[] },
   options: Options,
 ): Promise<Outcome> {
-  return resume(run, options, () => decideRun(options.orchestrator, run.id, approved, calls));
+  return resume(run, options, () => decideRun(options.orchestrator, run.id, approved, calls, run.resumeAfter));
 }
 
 /** Answers a run's question with `content`, or else through the prompts, and shows the rest of it. */
@@ -137,7 +144,7 @@ export async function answer(
     throw new UserError(`Add --call with the id of a call that asks: ${printable(asking.join(", "))}.`);
   }
   if (!content) return resume(run, { ...options, only: call });
-  return resume(run, options, () => answerRun(options.orchestrator, run.id, call ?? first, content));
+  return resume(run, options, () => answerRun(options.orchestrator, run.id, call ?? first, content, run.resumeAfter));
 }
 
 /** Whether a command that ended this way succeeded. */

@@ -123,10 +123,16 @@ export function cancelRun(to: Orchestrator, id: string): Promise<RunView> {
 }
 
 /** Without `calls`, it decides all that are pending. */
-export function decideRun(to: Orchestrator, id: string, approved: boolean, calls?: string[]): Promise<RunView> {
-  return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls });
+export function decideRun(
+  to: Orchestrator,
+  id: string,
+  approved: boolean,
+  calls: string[] | undefined,
+  seen: number,
+): Promise<RunView> {
+  return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls, seen });
 }
 
-export function answerRun(to: Orchestrator, id: string, call: string, content: object): Promise<RunView> {
-  return view(to, `${runPath(id)}/answer`, { call, content });
+export function answerRun(to: Orchestrator, id: string, call: string, content: object, seen: number): Promise<RunView> {
+  return view(to, `${runPath(id)}/answer`, { call, content, seen });
 }

@@ -126,11 +126,12 @@ export function createRun(facts: Facts, leaving: AbortSignal, onChange: () => vo
   }
 
   async function settle(callId: string, verb: string, body: object): Promise<void> {
+    const seen = log.peek().lastId;
     isOwn = true;
     try {
       cameTooLate.value = asks(callId) && !(await stillAsks(callId));
       if (cameTooLate.peek()) return;
-      takePending(await getJson<RunView>(`${path}/${verb}`, { body }));
+      takePending(await getJson<RunView>(`${path}/${verb}`, { body: { ...body, seen } }));
     } finally {
       wake();
     }

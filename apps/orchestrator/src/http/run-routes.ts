@@ -1,5 +1,5 @@
 import type { Auth } from "@toolbus/access";
-import { answerSchema, runSummarySchema } from "@toolbus/agent-client";
+import { answerSchema, runSummarySchema, seenSchema } from "@toolbus/agent-client";
 import { readTrace } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
@@ -24,6 +24,7 @@ export const decisionSchema = z.object({
     .min(1)
     .optional()
     .describe("The ids of the calls to decide. The default is all that are pending."),
+  seen: seenSchema,
 });
 
 interface RouteOptions {
@@ -34,6 +35,9 @@ interface RouteOptions {
 }
 
 const ownerOf = (c: Context<Env>): string | undefined => c.get("identity")?.id;
+
+/** A decision is taken only while the run is at the pause that its sender knows. */
+const asSeen = (run: Run, seen = Infinity): Run => ({ ...run, resumeAfter: Math.min(run.resumeAfter, seen) });
 
 function wholeNumber(name: string, text: string, least: number, most: number): number {
   if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
@@ -125,19 +129,19 @@ export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Ho
   app.post("/runs/:id/cancel", async (c) => c.json(await runs.cancel(await runs.get(ownerOf(c), c.req.param("id")))));
   for (const verb of ["approve", "reject"] as const) {
     app.post(`/runs/:id/${verb}`, async (c) => {
-      const { calls } = await readBody(c, decisionSchema, "decision");
+      const { calls, seen } = await readBody(c, decisionSchema, "decision");
       const run = await runs.get(ownerOf(c), c.req.param("id"));
       const decisions = (calls ?? run.pending.map(({ id }) => id)).map((id) => [id, verb === "approve"]);
-      return c.json((await runs.decide(run, Object.fromEntries(decisions))).view);
+      return c.json((await runs.decide(asSeen(run, seen), Object.fromEntries(decisions))).view);
     });
   }
   app.post("/runs/:id/answer", async (c) => {
-    const { call, content } = await readBody(c, answerSchema, "answer");
+    const { call, content, seen } = await readBody(c, answerSchema, "answer");
     const run = await runs.get(ownerOf(c), c.req.param("id"));
     const ids = run.pending.map(({ id }) => id);
     if (call === undefined && ids.length > 1)
       throw invalidRequest(`Several calls are pending, so name one in call: ${ids.join(", ")}.`);
-    return c.json((await runs.decide(run, { [call ?? ids[0] ?? ""]: { content } })).view);
+    return c.json((await runs.decide(asSeen(run, seen), { [call ?? ids[0] ?? ""]: { content } })).view);
   });
 
   app.get("/threads", async (c) => c.json(await threads.list(ownerOf(c), pageOf(c))));

@@ -47,6 +47,18 @@ async function paused(calls, tools, { answer = "Booked.", variables } = {}) {
 }
 
 describe("a tool's question", () => {
+  test("is not answered by an approval or an answer that was meant for an earlier pause", async () => {
+    const twice = { name: "wipe", annotations: {}, handler: () => ask({ sure: SURE }) };
+    const { reply, url } = await paused([call("wipe")], [twice]);
+    const now = async () => (await fetch(`${url}/v1/runs/r`)).json();
+    for (const [verb, body] of Object.entries({ approve: {}, answer: { content: {} } })) {
+      const { resumeAfter: seen } = await now();
+      expect((await reply(verb, { ...body, seen })).view.status).toBe("queued");
+      expect(await reply(verb, { ...body, seen })).toMatchObject({ status: 409 });
+      expect((await now()).pending).toMatchObject([{ question: SURE }]);
+    }
+  });
+
   test("pauses the run, and its answer goes back with the server's state while other calls keep their results", async () => {
     const tools = [asking("book", { q: SEATS }), { name: "get_weather", handler: rain }];
     const { first, reply, get, bridge, gemini } = await paused([call("book", { film: "Up" }), weather()], tools);

@@ -1,8 +1,9 @@
 /* A tool's question in a chat, where a form can only be shown and filled in as text. */
 import { argumentsSchema, type Question } from "@toolbus/agent-client";
 import { parseJson } from "@toolbus/runtime";
+import { type FormField, formFieldsOf } from "@toolbus/runtime/form";
 import type { Decision } from "../../runs/decisions.ts";
-import { type Field, fieldsOf, problemsOf } from "../../runs/forms.ts";
+import { problemsOf } from "../../runs/forms.ts";
 import { decisionIn, type Pause, referenceTo, type Words } from "./notices.ts";
 
 /** In a code block, a tool's words cannot pass for Markdown. Its fence is longer than any in the text. */
@@ -12,11 +13,11 @@ function codeBlock(text: string): string {
   return `${fence}text\n${text}\n${fence}`;
 }
 
-function describe({ name, title, description, type, format, choices, required }: Field, words: Words): string {
-  const values = choices?.map(({ value, title: label }) => (label ? `${value} = ${label}` : value));
-  const kind = values?.join(type === "array" ? ", " : " | ") ?? (type === "boolean" ? "yes | no" : (format ?? type));
-  const traits = [kind, !required && words.optional].filter(Boolean).join("; ");
-  return [traits ? `${name} (${traits})` : name, title, description].filter(Boolean).join(": ");
+function describe({ name, label, description, kind, choices, required }: FormField, words: Words): string {
+  const values = choices.map(({ text, label: title }) => (title === text ? text : `${text} = ${title}`));
+  const takes = values.join(kind === "choices" ? ", " : " | ") || (kind === "boolean" ? "yes | no" : kind);
+  const traits = required ? takes : `${takes}; ${words.optional}`;
+  return [`${name} (${traits})`, label !== name && label, description].filter(Boolean).join(": ");
 }
 
 /** With `problems`, it first says why the last answer was not taken. */
@@ -27,7 +28,7 @@ export function questionNotice(
   pause: Pause,
   problems?: string,
 ): string {
-  const fields = fieldsOf(question);
+  const fields = formFieldsOf(question.requestedSchema);
   const lines = [`${tool}: ${question.message}`, ...fields.map((field) => `- ${describe(field, words)}`)];
   const how = [words.howToAnswer, words.howToFillOne][fields.length] ?? words.howToFill;
   const misfit = problems ? [words.misfit, codeBlock(problems)] : [];
@@ -42,15 +43,15 @@ const TRUTHS = new Map([
 ]);
 
 /** Text that is no value of the field's type stays text, which the form then refuses. */
-function valueOf({ type, choices }: Field, text: string): unknown {
-  const chosen = (said: string): string =>
+function valueOf({ kind, choices }: FormField, text: string): unknown {
+  const chosen = (said: string): unknown =>
     (
-      choices?.find(({ value }) => value === said) ??
-      choices?.find(({ value, title = value }) => [folded(value), folded(title)].includes(folded(said)))
+      choices.find((choice) => choice.text === said) ??
+      choices.find((choice) => [choice.text, choice.label].map(folded).includes(folded(said)))
     )?.value ?? said;
-  if (type === "array") return text.split(/[,，、]/).map((said) => chosen(said.trim()));
-  if (type === "boolean") return TRUTHS.get(folded(text)) ?? decisionIn(text) ?? text;
-  if (type !== "number" && type !== "integer") return chosen(text);
+  if (kind === "choices") return text.split(/[,，、]/).map((said) => chosen(said.trim()));
+  if (kind === "boolean") return TRUTHS.get(folded(text)) ?? decisionIn(text) ?? text;
+  if (kind !== "number" && kind !== "integer") return chosen(text);
   return /^-?(0|[1-9]\d*)(\.\d+)?$/.test(folded(text)) ? jsonIn(`{"n":${folded(text)}}`)?.n : text;
 }
 
@@ -62,9 +63,9 @@ function jsonIn(text: string): Record<string, unknown> | undefined {
   }
 }
 
-function contentIn(message: string, fields: Field[]): Record<string, unknown> {
-  const named = (label: string): Field | undefined =>
-    fields.find(({ name, title = name }) => [folded(name), folded(title)].includes(folded(label)));
+function contentIn(message: string, fields: FormField[]): Record<string, unknown> {
+  const named = (label: string): FormField | undefined =>
+    fields.find((field) => [field.name, field.label].map(folded).includes(folded(label)));
   const lines = message
     .split("\n")
     .filter((line) => line.trim())
@@ -88,7 +89,7 @@ export function answerIn(
   message: string,
   question: Question,
 ): { decision: Decision } | { problems: string } | undefined {
-  const fields = fieldsOf(question);
+  const fields = formFieldsOf(question.requestedSchema);
   if (fields.length === 0) return undefined;
   const word = decisionIn(message);
   // "No" is an answer to a single field.
