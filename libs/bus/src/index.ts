@@ -31,6 +31,7 @@ export {
   SESSION_ENDED_TOPIC,
   sessionOf,
   templateSchema,
+  threadSession,
   TOOL_NAME,
 } from "./protocol.ts";
 export { errorOf, failure, structured, ToolError, type ToolResult, textOf } from "./result.ts";

@@ -203,6 +203,11 @@ export const requestSchema = z.object({
 
 export type Request = z.infer<typeof requestSchema>;
 
+/** The session of a thread. `key` is the id of its owner's key. */
+export function threadSession(key: string | undefined, thread: string): string {
+  return `thread ${key ?? "-"} ${thread}`;
+}
+
 /** A caller that names no session is one. */
 export function sessionOf({ session, caller }: Pick<Request, "session" | "caller">): string {
   return session ?? (caller ? `caller ${caller.name}` : "operator");
