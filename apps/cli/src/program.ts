@@ -115,6 +115,10 @@ function addHostCommand(program: Command): void {
     .option("--concurrency <n>", "how many calls a server gets at once (default: 64)", read.concurrency)
     .option("--timeout <seconds>", "how long a call may take (default: 60)", read.seconds)
     .option("--env <name[=value]>", "give the server a variable; may be repeated", read.variables)
+    .option("--no-questions", "tell the server that its client takes no elicitation and no sampling")
+    .addOption(
+      new Option("--revision <date>", "the revision of MCP to speak to it").choices(["2025-11-25", "2026-07-28"]),
+    )
     .option("--stateful", "give each MCP session, else each thread, else each caller, a child of its own")
     .option("--max-sessions <n>", "how many such children a replica runs (default: 16)", read.concurrency)
     .option("--idle <seconds>", "how long such a child lasts without a call (default: 900)", read.seconds)

@@ -23,6 +23,13 @@ function create() {
     return text(process.pid);
   });
   server.registerTool("recall", { annotations: { readOnlyHint: true } }, () => text(kept));
+  server.registerTool("takes", {}, ({ mcpReq }) =>
+    text(
+      JSON.stringify(
+        mcpReq.envelope?.["io.modelcontextprotocol/clientCapabilities"] ?? server.server.getClientCapabilities(),
+      ),
+    ),
+  );
   server.registerTool("crash", {}, () => process.exit(1));
   server.registerTool("ask", { inputSchema }, ({ word }, { mcpReq }) => {
     const { reply } = mcpReq.inputResponses ?? {};
@@ -39,9 +46,14 @@ function create() {
 }
 
 if (way === "http") {
-  const handler = createMcpHandler(create);
+  let handler = createMcpHandler(create);
   changed = (uri) => handler.notify.resourceUpdated(uri);
   function serve(request) {
+    if (request.url.endsWith("/redeploy")) {
+      const before = handler;
+      handler = createMcpHandler(create);
+      return before.close().then(() => new Response());
+    }
     if (request.headers.get("x-key") !== "open sesame") return new Response(null, { status: 401 });
     if (request.url.endsWith("/away")) return Response.redirect("http://127.0.0.1:9/mcp", 307);
     return request.url.endsWith("/") ? handler.fetch(request) : Response.redirect(`${request.url}/`, 307);

@@ -1,5 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { on, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { freePorts } from "@toolbus/testkit";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -88,10 +89,45 @@ it.each([
 
   await server.stop();
   await start();
-  expect(await caller.say("echo", { message: "again" })).toBe("Echo: again");
+  // The tools are withdrawn for as long as the host has found the server away.
+  await expect.poll(() => caller.say("echo", { message: "again" })).toBe("Echo: again");
   await expect
     .poll(async () => (await caller.say("toggle-subscriber-updates"), updates(caller)[0]?.params))
     .toEqual({ uri });
+});
+
+it("hears from a server of 2026-07-28 again after it has ended its stream", async () => {
+  const [machine, [port]] = await Promise.all([onNats(), freePorts(1)]);
+  await listen([HOSTED, "http", port], port);
+  const [urls] = await Promise.all([
+    twoBridges(machine),
+    machine.serve(["host", "--url", `http://127.0.0.1:${port}/mcp`, ...KEY]),
+  ]);
+  const caller = await connectCaller(urls);
+  await caller.subscribe("kept://word");
+  await fetch(`http://127.0.0.1:${port}/redeploy`);
+  await expect.poll(async () => (await caller.say("keep", { word: "a" }), updates(caller).length)).toBeGreaterThan(0);
+});
+
+it.each([
+  [[], { elicitation: { form: {}, url: {} }, sampling: { tools: {} } }],
+  [["--no-questions"], {}],
+  [["--stateful"], {}],
+  [["--revision", MODERN], {}],
+])("with %j, a server is told that a plain client takes %j", async (options, capabilities) => {
+  const machine = await onNats();
+  await machine.serve(["host", options, "--", NODE, HOSTED].flat());
+  expect(JSON.parse((await machine.run(["call", "takes"])).stdout)).toEqual(capabilities);
+});
+
+it("serves the tools of a server whose prompt's name is in use", async () => {
+  const machine = await onNats();
+  await machine.serve([
+    "worker",
+    machine.write("a.mjs", 'export default { prompts: [{ name: "hello", get: () => "" }] };'),
+  ]);
+  expect((await machine.serve(["host", "--", NODE, HOSTED])).output.stderr).toContain("the prompt hello belongs to a");
+  expect((await machine.run(["call", "recall"])).stdout).toBe("nothing\n");
 });
 
 it("says why a URL cannot be hosted, and repeats no secret", async () => {
@@ -180,6 +216,14 @@ describe("--stateful", () => {
     }
     expect((await sessions[1].send("resources/read", { uri: "kept://word" })).contents[0].text).toBe("w1");
     expect(await sessions[1].say("ask", { word: "a" })).toBe("a got a!");
+  });
+
+  it("starts no child for a list of resources, and keeps one whose question waits", async () => {
+    const { urls, children } = await setUp("--idle", "1");
+    const caller = await connectCaller(urls, { answer: (question) => sleep(2500, repeating(question)) });
+    expect((await caller.send("resources/list")).resources).toHaveLength(1);
+    expect(children()).toBe(2);
+    expect(await caller.say("ask", { word: "slowly" })).toBe("slowly got slowly!");
   });
 
   it("caps its children without holding up their sessions, and ends one with its session", async () => {

@@ -1,5 +1,12 @@
 import { MissingRequiredClientCapabilityError, ProtocolError, type RequestId } from "@modelcontextprotocol/server";
-import { type CallOptions, capabilitiesSchema, type ClientCapabilities, errorOf, type ToolResult } from "@toolbus/bus";
+import {
+  type CallOptions,
+  capabilitiesSchema,
+  type ClientCapabilities,
+  errorOf,
+  threadSession,
+  type ToolResult,
+} from "@toolbus/bus";
 import {
   activeSpan,
   ATTR,
@@ -51,7 +58,7 @@ export interface McpRequest<Params = object> extends Pick<CallOptions, "onLog" |
 export function busSession({ session, key }: Client, meta?: Record<string, unknown>): string | undefined {
   if (session !== undefined) return session;
   const thread = meta?.["toolbus/thread"];
-  if (typeof thread === "string" && thread.length <= MAX_THREAD_LENGTH) return `thread ${key ?? "-"} ${thread}`;
+  if (typeof thread === "string" && thread.length <= MAX_THREAD_LENGTH) return threadSession(key, thread);
   return key && `key ${key}`;
 }
 

@@ -87,7 +87,7 @@ export async function startStdioBridge(
   const end = (): void => void transport.close();
   readLines(input, MAX_MESSAGE_BYTES + 1, (line) => {
     if (Buffer.byteLength(line) > MAX_MESSAGE_BYTES) {
-      telemetry.log.warn(`MCP over stdio: a message is over the limit of ${MAX_MESSAGE_BYTES} bytes.`);
+      telemetry.log.warn(`MCP over stdio: a message is over the maximum size of ${MAX_MESSAGE_BYTES} bytes.`);
       return end();
     }
     try {

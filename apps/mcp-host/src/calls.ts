@@ -1,7 +1,14 @@
 import { type Invocation, logSchema, progressSchema, sessionOf } from "@toolbus/bus";
 import { activeTrace } from "@toolbus/runtime";
-import type { Fields, Id, Sent } from "./peer.ts";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { type Fields, type Id, RpcError, type Sent } from "./peer.ts";
 import type { Server } from "./revisions.ts";
+
+const MAX_PAGES = 1000;
+
+const pageSchema = z.object({ elicitationId: z.string() });
+const pagesSchema = z.object({ elicitations: z.array(z.unknown()) });
 
 /** A caller's request, as it goes to the server. */
 export interface Relayed {
@@ -24,17 +31,28 @@ export interface Calls {
   progress(params: Fields): void;
   /** Returns false when the message cannot be anybody's for certain. */
   log(params: Fields, within: Id | undefined): boolean;
-  /** The one session that has ever called, to which all that the server says can be told. */
-  soleSession(): string | undefined;
+  /** Remembers whom a question, or an error's list of them, has sent to a page. */
+  notePage(elicitation: unknown, session: string): void;
+  /** The session that was sent to the page which a notification names, or else the only one that has ever called. */
+  addresseeOf(params: Fields): string | undefined;
 }
 
 export function trackCalls(server: Server): Calls {
   /** By progress token. */
   const running = new Map<unknown, Call>();
   const sessions = new Set<string>();
+  const keys = new Set<string | undefined>();
+  /** By elicitation id. */
+  const visitors = new LRUCache<string, string>({ max: MAX_PAGES });
   let count = 0;
 
+  function notePage(elicitation: unknown, session: string): void {
+    const id = pageSchema.safeParse(elicitation).data?.elicitationId;
+    if (id) visitors.set(id, session);
+  }
+
   return {
+    notePage,
     start({ method, params, headers }, invocation) {
       const { request } = invocation;
       const progressToken = ++count;
@@ -42,23 +60,30 @@ export function trackCalls(server: Server): Calls {
       const call = { ...server.request(method, { ...params, _meta }, request.capabilities, headers), invocation };
       const forget = (): void => void running.delete(progressToken);
       if (sessions.size < 2) sessions.add(sessionOf(request));
+      if (keys.size < 2) keys.add(request.caller?.name);
       running.set(progressToken, call);
-      call.result.then(forget, forget);
+      call.result.then(forget, (error: unknown) => {
+        forget();
+        const pages = error instanceof RpcError ? pagesSchema.safeParse(error.error.data).data?.elicitations : [];
+        for (const page of pages ?? []) notePage(page, sessionOf(request));
+      });
       return call;
     },
     progress(params) {
       const { data: progress } = progressSchema.safeParse(params);
       if (progress) running.get(params.progressToken)?.invocation?.notify({ progress });
     },
-    // Only Streamable HTTP says which call a log message belongs to, and one caller must not read another's.
+    // Only Streamable HTTP says which call a log message belongs to. One may come after its call, so with several
+    // keys even the only running call could be reading another's.
     log(params, within) {
       const { data: log } = logSchema.safeParse(params);
       const calls = [...running.values()].filter(({ id }) => (within ?? id) === id);
-      const { invocation } = (calls.length === 1 && calls[0]) || {};
+      const { invocation } = (calls.length === 1 && (within !== undefined || keys.size === 1) && calls[0]) || {};
       if (log) invocation?.notify({ log: { ...log, logger: log.logger ?? "" } });
       return invocation !== undefined;
     },
-    soleSession: () => (sessions.size === 1 ? [...sessions][0] : undefined),
+    addresseeOf: ({ elicitationId }) =>
+      visitors.get(String(elicitationId)) ?? (sessions.size === 1 ? [...sessions][0] : undefined),
   };
 }
 

@@ -1,4 +1,4 @@
-import { ToolError } from "@toolbus/bus";
+import { type ClientCapabilities, ToolError } from "@toolbus/bus";
 import { type Logger, messageOf } from "@toolbus/runtime";
 import type { Connection } from "./connection.ts";
 
@@ -7,9 +7,10 @@ export interface Children {
   start(this: void, session: string, lostState: boolean): void;
   end(this: void, session: string): void;
   /** Throws a `ToolError` when the server does not start. */
-  connection(session: string): Promise<Connection>;
+  connection(session: string, capabilities: ClientCapabilities): Promise<Connection>;
   /** Whether the session has lost its state since this was last asked. */
   takeLoss(session: string): boolean;
+  has(session: string): boolean;
   running(session: string): Connection | undefined;
   all(): Connection[];
   close(): Promise<void>;
@@ -23,15 +24,15 @@ interface Child {
 }
 
 export function createChildren(
-  connect: (session: string, signal: AbortSignal) => Promise<Connection>,
+  connect: (session: string, signal: AbortSignal, capabilities: ClientCapabilities) => Promise<Connection>,
   log: Logger,
 ): Children {
   const children = new Map<string, Child>();
   const closing = new Set<Promise<unknown>>();
 
-  async function startChild(session: string, child: Child): Promise<Connection> {
+  async function startChild(session: string, child: Child, capabilities: ClientCapabilities): Promise<Connection> {
     try {
-      child.running = await connect(session, child.stopping.signal);
+      child.running = await connect(session, child.stopping.signal, capabilities);
       return child.running;
     } catch (error) {
       if (!child.stopping.signal.aborted) log.error(messageOf(error));
@@ -55,12 +56,12 @@ export function createChildren(
   return {
     start: (session, lostState) => void children.set(session, { stopping: new AbortController(), lostState }),
     end,
-    async connection(session) {
+    async connection(session, capabilities) {
       const child = children.get(session);
       if (!child) throw new ToolError("unavailable", "Not run: the session has ended.");
       if (child.running?.isOpen()) return child.running;
       if (child.running) [child.running, child.lostState] = [undefined, true];
-      return (child.starting ??= startChild(session, child));
+      return (child.starting ??= startChild(session, child, capabilities));
     },
     takeLoss(session) {
       const child = children.get(session);
@@ -68,6 +69,7 @@ export function createChildren(
       if (child) child.lostState = false;
       return lostState;
     },
+    has: (session) => children.has(session),
     running: (session) => children.get(session)?.running,
     all: () => [...children.values()].flatMap(({ running }) => running ?? []),
     async close() {

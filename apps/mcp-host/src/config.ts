@@ -5,7 +5,7 @@ import { messageOf, UserError } from "@toolbus/runtime";
 import { readTextFile } from "@toolbus/runtime/text";
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
 import { z } from "zod";
-import { checkAddress, type ServerSpec } from "./server-spec.ts";
+import { checkAddress, REVISIONS, type ServerSpec } from "./server-spec.ts";
 // The package's main file is UMD, whose requires a bundler cannot follow.
 
 type Variables = Record<string, string | undefined>;
@@ -31,6 +31,8 @@ const entrySchema = z.object({
   prefix: z.string().optional(),
   worker: z.string().optional(),
   stateful: flag,
+  questions: flag,
+  revision: z.enum(REVISIONS).optional(),
 });
 
 const commandSchema = z.object({
@@ -91,8 +93,8 @@ function readJson(path: string): unknown {
 }
 
 function toSpec(raw: unknown, folder: string, variables: Variables): ServerSpec {
-  const { prefix, worker, stateful, ...entry } = entrySchema.parse(raw);
-  const own = { prefix, worker, ...(stateful && { stateful }) };
+  const { prefix, worker, stateful, questions, revision, ...entry } = entrySchema.parse(raw);
+  const own = { prefix, worker, revision, stateful: stateful ?? undefined, questions: questions ?? undefined };
   const known = { ...variables, workspaceFolder: folder, userHome: homedir(), pathSeparator: sep };
   const fill = (text: string): string => fillIn(text, known);
   const filled = (pairs?: Record<string, string | null> | null): Record<string, string> =>

@@ -1,31 +1,23 @@
-import type { Invocation } from "@toolbus/bus";
+import type { ClientCapabilities, Invocation } from "@toolbus/bus";
 import { type Logger, messageOf, UserError, within } from "@toolbus/runtime";
 import { z } from "zod";
 import { type Calls, type Relayed, trackCalls } from "./calls.ts";
-import { StatusError } from "./http.ts";
-import { httpTransport } from "./http-transport.ts";
+import { type Opener, shakeHands } from "./handshake.ts";
 import {
   type Fields,
   type Id,
   inTime,
   LostError,
   type Message,
+  METHOD_NOT_FOUND,
   openPeer,
   type Peer,
-  type Receive,
-  RpcError,
-  type Transport,
 } from "./peer.ts";
 import { type Relay, relayLegacy, relayModern } from "./questions.ts";
-import { discover, initialize, type Server } from "./revisions.ts";
+import type { Server } from "./revisions.ts";
 import { type ServerSpec, titleOf } from "./server-spec.ts";
-import { sseTransport } from "./sse-transport.ts";
-import { stdioTransport } from "./stdio-transport.ts";
 import { type Subscriptions, subscribeAt } from "./subscriptions.ts";
 
-/** npx and uvx may have to download the server first. */
-const START_TIMEOUT_MS = 120_000;
-const HTTP_START_TIMEOUT_MS = 30_000;
 const LIST_TIMEOUT_MS = 30_000;
 const PING_TIMEOUT_MS = 8000;
 /** Keeps a remote server's session and streams open, and finds out when it has gone. */
@@ -33,7 +25,6 @@ const PING_INTERVAL_MS = 30_000;
 const MAX_PAGES = 1000;
 /** The caller's own timer may be this far ahead, and then a timeout comes as a cancellation. */
 const TIMER_SLACK_MS = 1000;
-const METHOD_NOT_FOUND = -32_601;
 
 const pageSchema = z.looseObject({ nextCursor: z.string().nullish() });
 
@@ -48,6 +39,8 @@ export interface Connection extends Pick<Server, "name" | "capabilities" | "inst
   /** Gives the server's result, or its questions. */
   relay(relayed: Relayed, invocation: Invocation): Promise<Fields>;
   abandon(state: string): void;
+  /** Whether a call waits here for the answer to its question. */
+  isAsking(): boolean;
   subscriptions: Subscriptions;
   close(): Promise<void>;
 }
@@ -56,42 +49,15 @@ export interface ConnectOptions {
   log: Logger;
   /** Gives up on a server that is still starting. */
   signal: AbortSignal;
-  /** A notification that belongs to no call, and the one session that has called, if it is only one. */
-  onNotice(this: void, method: string, params: Fields, soleSession: string | undefined): void;
+  /** The questions that its callers may take. */
+  capabilities: ClientCapabilities;
+  /** A notification that belongs to no call, and the session that it is for, if that is certain. */
+  onNotice(this: void, method: string, params: Fields, addressee?: string): void;
 }
-
-/** Agrees on a transport and a revision. `open` closes whatever it opened before. */
-async function greet(
-  spec: ServerSpec,
-  open: (transport: Opener) => Promise<Peer>,
-  log: Logger,
-  lastWords: string[],
-): Promise<Server> {
-  if (!("url" in spec)) {
-    // Some older servers end at a first message that they do not know.
-    const peer = await open((receive) => stdioTransport(spec, log, lastWords, receive));
-    return initialize(peer, START_TIMEOUT_MS).catch((error: unknown) => {
-      if (!(error instanceof RpcError)) throw error;
-      return discover(peer, LIST_TIMEOUT_MS).catch(() => Promise.reject(error));
-    });
-  }
-  // Over HTTP, a server that speaks both may be unable to ask or notify in the older revision.
-  const peer = await open((receive) => httpTransport(spec, receive));
-  return discover(peer, PING_TIMEOUT_MS)
-    .catch(() => initialize(peer, HTTP_START_TIMEOUT_MS))
-    .catch(async (error: unknown) => {
-      if (!(error instanceof StatusError && [400, 404, 405].includes(error.status))) throw error;
-      const older = await open((receive) => sseTransport(spec, receive));
-      return initialize(older, HTTP_START_TIMEOUT_MS).catch((again: unknown) =>
-        Promise.reject(/HTTP/.test(messageOf(again)) ? error : again),
-      );
-    });
-}
-
-type Opener = (receive: Receive) => Transport | Promise<Transport>;
 
 /** Throws a `UserError`, with a child's last words, when the server does not start. */
-export async function connect(spec: ServerSpec, { log, signal, onNotice }: ConnectOptions): Promise<Connection> {
+export async function connect(spec: ServerSpec, options: ConnectOptions): Promise<Connection> {
+  const { log, signal, onNotice } = options;
   const lastWords: string[] = [];
   let opened: Peer | undefined;
   /** Filled in after the handshake. */
@@ -103,7 +69,7 @@ export async function connect(spec: ServerSpec, { log, signal, onNotice }: Conne
       if (method === "notifications/progress") parts.calls?.progress(params);
       else if (method === "notifications/cancelled") parts.relay?.onWithdrawn?.(params.requestId);
       else if (method !== "notifications/message" || !parts.calls?.log(params, related))
-        onNotice(method, params, parts.calls?.soleSession());
+        onNotice(method, params, parts.calls?.addresseeOf(params));
     } else if (parts.relay?.onQuestion && (method === "elicitation/create" || method === "sampling/createMessage")) {
       parts.relay.onQuestion({ id, method, params }, related);
     } else {
@@ -122,7 +88,7 @@ export async function connect(spec: ServerSpec, { log, signal, onNotice }: Conne
 
   const giveUp = (): void => void opened?.transport.close();
   signal.addEventListener("abort", giveUp);
-  const server = await greet(spec, open, log, lastWords)
+  const server = await shakeHands(spec, { open, capabilities: options.capabilities, log, lastWords })
     .catch(async (cause: unknown) => {
       await opened?.transport.close();
       const words = lastWords.length > 0 ? ` Its last output:\n  ${lastWords.join("\n  ")}` : "";
@@ -137,11 +103,16 @@ export async function connect(spec: ServerSpec, { log, signal, onNotice }: Conne
   Object.assign(parts, { calls, relay });
   let isHung = false;
 
+  const relist = (): void => onNotice("notifications/tools/list_changed", {});
   /** Any answer will do, a refusal too. */
   const ping = (): Promise<boolean> =>
     inTime(server.request(modern ? "server/discover" : "ping", {}), 2 * PING_TIMEOUT_MS).then(Boolean, Boolean);
   if ("url" in spec) {
-    const pings = setInterval(() => void ping(), PING_INTERVAL_MS).unref();
+    // Without a session, a new version of the server could not say that it is one.
+    const pings = setInterval(() => {
+      void ping();
+      if (peer.transport.isSessionless?.()) relist();
+    }, PING_INTERVAL_MS).unref();
     void peer.transport.ended.then(() => clearInterval(pings));
   }
 
@@ -168,8 +139,9 @@ export async function connect(spec: ServerSpec, { log, signal, onNotice }: Conne
         }
         throw error;
       }),
+    isAsking: () => relay.isAsking?.() ?? false,
     abandon: (state) => relay.abandon?.(state),
-    subscriptions: subscribeAt(server, log),
+    subscriptions: subscribeAt(server, log, relist),
     close: () => peer.transport.close(),
   };
 }

@@ -4,7 +4,7 @@ import { type Definition, type Features, promptSchema, resourceSchema, templateS
 import { messageOf } from "@toolbus/runtime";
 import { z } from "zod";
 import type { Connection } from "./connection.ts";
-import { RpcError } from "./peer.ts";
+import { METHOD_NOT_FOUND, RpcError } from "./peer.ts";
 
 /** All that a server offers, under its own names and as it wrote them. */
 export interface Offered extends Pick<Features, "instructions" | "prompts" | "resources"> {
@@ -88,7 +88,7 @@ export async function listResources(connection: Connection, skip: Skip): Promise
 }
 
 function noneIfUnknown(error: unknown): [] {
-  if (error instanceof RpcError && error.error.code === -32_601) return [];
+  if (error instanceof RpcError && error.error.code === METHOD_NOT_FOUND) return [];
   throw error;
 }
 

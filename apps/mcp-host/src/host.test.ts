@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync, rmSync } from "node:fs";
 import { connectBus, errorOf, textOf } from "@toolbus/bus";
 import { createMachine, startNats, testService } from "@toolbus/testkit";
@@ -146,7 +147,8 @@ it("keeps a server that answers a ping after a call has timed out, and replaces 
 });
 
 const FORMS = { elicitation: {} };
-const echoing = (asked = []) => ({
+const echoing = (asked = [], session = randomUUID()) => ({
+  session,
   capabilities: FORMS,
   ask: async ({ params }) => (asked.push(params.message), { action: "accept", content: { to: params.message } }),
 });
@@ -198,4 +200,44 @@ it("keeps no deadline while a question waits, and after a crash sends only a rea
   expect(await answer(read())).toEqual({ action: "decline" });
   expect(await codeOf(write())).toBe("question_expired");
   expect(runs().filter((run) => run === "write")).toHaveLength(2);
+});
+
+it("gives each of one party's calls a question, when it cannot tell whose is whose", async () => {
+  const { bus } = await setUp();
+  await bus.call("read");
+  const calls = ["a", "b"].map((ask) => answer(bus.call("read", { ask, delay: 700 }, echoing([], "one"))));
+  expect(await Promise.all(calls)).toMatchObject([{ content: { to: "a" } }, { content: { to: "b" } }]);
+});
+
+it("asks nobody a question that another party's cancelled call may have left", async () => {
+  const { bus, runs } = await setUp();
+  const [asked, leaving] = [[], new AbortController()];
+  const cancelled = bus.call("write", { ask: "Delete mine?", delay: 1500 }, { ...echoing(), signal: leaving.signal });
+  await expect.poll(runs).toEqual(["write"]);
+  leaving.abort();
+  await cancelled;
+  expect(await answer(bus.call("read", { delay: 2500 }, echoing(asked)))).toBe("slow");
+  expect([asked, runs()]).toEqual([[], ["write", "cancelled", "read", "answered"]]);
+});
+
+it("lets the calls of a tool that has asked overlap", async () => {
+  const { bus, runs } = await setUp();
+  await bus.call("read", { ask: "?" }, echoing());
+  const leaving = new AbortController();
+  const held = Array.from({ length: 5 }, () => bus.call("read", { hang: true }, { signal: leaving.signal }));
+  await expect.poll(runs).toEqual(["read", "answered", ...held.map(() => "read")]);
+  leaving.abort();
+  await Promise.all(held);
+});
+
+it("shows a log message that names no call to nobody once two keys have called", async () => {
+  const { bus } = await setUp();
+  const seen = [];
+  for (const name of ["a", "b", "a"]) await bus.call("read", {}, { caller: { name }, onLog: () => seen.push(name) });
+  expect(seen).toEqual(["a"]);
+});
+
+it("fails a call that is answered with nothing", async () => {
+  const { bus } = await setUp();
+  expect(textOf(await bus.call("read", { nothing: true }))).toContain("neither a result nor an error");
 });

@@ -1,13 +1,17 @@
 import {
   ABANDONED_TOPIC,
   type Catalogue,
+  type ClientCapabilities,
   type Features,
   type Listing,
+  onlyLists,
+  type RelayedTool,
   type ServiceContext,
   sessionOf,
   type Worker,
 } from "@toolbus/bus";
 import { UserError } from "@toolbus/runtime";
+import { LRUCache } from "lru-cache";
 import { createChildren } from "./children.ts";
 import { type Connection, connect } from "./connection.ts";
 import { NOTHING, type Offered, readOffered } from "./definitions.ts";
@@ -19,7 +23,10 @@ import { supervise, type Supervisor } from "./supervisor.ts";
 
 const DEFAULT_MAX_SESSIONS = 16;
 const DEFAULT_IDLE_MS = 15 * 60 * 1000;
+const MAX_REMARKS = 1000;
 const MAX_NAMED_CLASHES = 3;
+/** A shared child is told once what some caller may be able to answer. */
+const ANY_QUESTION = { elicitation: { form: {}, url: {} }, sampling: { tools: {} } };
 
 export interface HostOptions {
   /** How many calls the server is given at once. */
@@ -42,14 +49,20 @@ export interface Host {
 /** The servers of one process look for their names one at a time, so that each sees those before it. */
 let joining: Promise<unknown> = Promise.resolve();
 
-/** Serves one server as a worker. Throws a `UserError` when it does not start, or another worker has one of its names. */
+/** Serves one server as a worker. Throws a `UserError` when it does not start, or another worker has one of its tools' names. */
 export async function startHost(
   { bus, telemetry: { log } }: ServiceContext,
   spec: ServerSpec,
   { concurrency, timeoutMs, maxSessions = DEFAULT_MAX_SESSIONS, idleMs = DEFAULT_IDLE_MS, signal }: HostOptions,
 ): Promise<Host> {
   const name = workerName(spec);
-  const skip = (sentence: string): void => log.warn(`${sentence} It is skipped.`);
+  /** The lists are read again and again, with the same faults. */
+  const said = new LRUCache<string, true>({ max: MAX_REMARKS });
+  function remark(level: "info" | "warn", sentence: string): void {
+    if (!said.has(sentence)) log[level](sentence);
+    said.set(sentence, true);
+  }
+  const skip = (sentence: string): void => remark("warn", `${sentence} It is skipped.`);
   /** The resources that have subscribers. Only a stateful server's have a session. */
   const watches = new Set<{ uri: string; session?: string }>();
   let worker: Worker | undefined;
@@ -59,29 +72,35 @@ export async function startHost(
   async function open(
     session: string | undefined,
     until: AbortSignal,
+    takes: ClientCapabilities,
     onListChanged?: () => void,
   ): Promise<Connection> {
-    function onNotice(method: string, { _meta, ...params }: Fields, soleSession: string | undefined): void {
+    function onNotice(method: string, { _meta, ...params }: Fields, addressee?: string): void {
       if (method === "notifications/resources/updated") worker?.notify({ session, method, params });
       else if (method.endsWith("/list_changed") && onListChanged) onListChanged();
       else if (method === "notifications/resources/list_changed") worker?.notify({ session, method });
-      else if (soleSession && /^notifications\/(message|elicitation\/complete)$/.test(method))
-        worker?.notify({ session: soleSession, method, params });
+      else if (addressee && /^notifications\/(message|elicitation\/complete)$/.test(method))
+        worker?.notify({ session: addressee, method, params });
       if (method !== "notifications/message") return;
       log[params.level === "debug" ? "debug" : "info"](
         { severity: params.level, data: params.data },
         "The server sent a log message.",
       );
     }
-    const connection = await connect(spec, { log, signal: until, onNotice });
+    const capabilities = spec.questions === false ? {} : takes;
+    const connection = await connect(spec, { log, signal: until, capabilities, onNotice });
     for (const watch of watches) if (watch.session === session) connection.subscriptions.add(watch.uri);
     return connection;
   }
 
   const children = spec.stateful ? createChildren(open, log) : undefined;
   const source: Source = {
-    connection: async ({ request, context }) =>
-      children ? children.connection(sessionOf(request)) : (supervisor ?? (await starting)).connection(context.signal),
+    async connection({ request, context }) {
+      const session = sessionOf(request);
+      if (children && (children.has(session) || !onlyLists(request)))
+        return children.connection(session, request.capabilities ?? {});
+      return (supervisor ?? (await starting)).connection(context.signal);
+    },
     takeLoss: ({ request }) => children?.takeLoss(sessionOf(request)) ?? false,
   };
 
@@ -120,25 +139,38 @@ export async function startHost(
     );
     const tools = listed.flatMap((tool) => {
       const safe = names.get(tool.name) ?? tool.name;
-      if (!safe.endsWith(tool.name)) log.info(`Tool ${tool.name} is served as ${safe}.`);
+      if (!safe.endsWith(tool.name)) remark("info", `Tool ${tool.name} is served as ${safe}.`);
       return claim(`tool ${safe}`) ? relayTool(source, tool, safe, timeoutMs) : [];
     });
+    const hasOwnTools = clashes.length === 0;
     const features = featuresOf(offered, claim);
 
     if (clashes.length > 0) {
       const more = clashes.length > MAX_NAMED_CLASHES ? `, and ${clashes.length - MAX_NAMED_CLASHES} more` : "";
-      const said = `${clashes.slice(0, MAX_NAMED_CLASHES).join(", ")}${more}`;
+      const named = `${clashes.slice(0, MAX_NAMED_CLASHES).join(", ")}${more}`;
       const fix = spec.key ? 'Give its entry a "prefix"' : "Give it a prefix with --prefix";
-      if (worker) log.warn(`Some names are skipped: ${said}. ${fix}.`);
+      if (worker || hasOwnTools) remark("warn", `Some names are skipped: ${named}. ${fix}.`);
       else
         throw new UserError(
-          `The server ${titleOf(spec)} is not served: ${said}. ${fix}, or that worker's --name if it is a replica.`,
+          `The server ${titleOf(spec)} is not served: ${named}. ${fix}, or that worker's --name if it is a replica.`,
         );
     }
-    const sessions = children && { max: maxSessions, idleMs, onStart: children.start, onEnd: children.end };
+    await publish(tools, features).catch(async (error: unknown) => {
+      if (!features || !(error instanceof UserError)) throw error;
+      await publish(tools);
+      remark(
+        "warn",
+        "Only the tools are served: with the prompts, templates and instructions, they would not fit in a message.",
+      );
+    });
+    served = serving;
+  }
+
+  async function publish(tools: RelayedTool[], features?: Features): Promise<void> {
+    const isWaiting = (session: string): boolean => children?.running(session)?.isAsking() ?? false;
+    const sessions = children && { max: maxSessions, idleMs, isWaiting, onStart: children.start, onEnd: children.end };
     if (worker) worker.update(tools, features);
     else worker = await bus.serve({ name, tools, features, concurrency, sessions, onWatch });
-    served = serving;
   }
 
   function featuresOf(
@@ -174,7 +206,7 @@ export async function startHost(
   const starting: Promise<Supervisor> = supervise(titleOf(spec), {
     log,
     signal,
-    connect: (until, onListChanged) => open(undefined, until, onListChanged),
+    connect: (until, onListChanged) => open(undefined, until, ANY_QUESTION, onListChanged),
     announce: async (connection) => announce(connection ? await readOffered(connection, skip) : NOTHING),
   });
   const started = (supervisor = await starting);

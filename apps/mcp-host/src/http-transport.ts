@@ -130,7 +130,9 @@ export function httpTransport(address: Address, receive: Receive): Transport {
         if (message.method === "notifications/initialized") abortable(listen, listen).catch(() => undefined);
       });
     },
+    relates: true,
     hangUp: (id) => open.get(id)?.abort(),
+    isSessionless: () => session === undefined,
     agreed: (agreed) => void (version = agreed),
     ended,
     async close() {

@@ -1,4 +1,5 @@
 import { codeOf, messageOf } from "@toolbus/runtime";
+import { UNHURRIED } from "@toolbus/runtime/unhurried";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { LostError } from "./peer.ts";
 import { MAX_MESSAGE_LENGTH } from "./stdio-transport.ts";
@@ -27,7 +28,7 @@ function lostBy(error: unknown): LostError {
 
 /** `fetch`, except that the headers, which hold the server's key, follow no redirect to another origin. */
 export async function send(url: URL, init: RequestInit, redirects: number = 0): Promise<Response> {
-  const response = await fetch(url, { ...init, redirect: "manual" }).catch((error: unknown) =>
+  const response = await fetch(url, { ...init, redirect: "manual", dispatcher: UNHURRIED }).catch((error: unknown) =>
     Promise.reject(lostBy(error)),
   );
   const location = response.status >= 300 && response.status < 400 && response.headers.get("location");

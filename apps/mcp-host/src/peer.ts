@@ -3,6 +3,8 @@ import { z } from "zod";
 
 // The SDK's client rounds long integers, drops fields that it does not know, and hides which request a question came with.
 
+export const METHOD_NOT_FOUND = -32_601;
+
 const idSchema = z.union([z.string(), z.number()]);
 const fields = z.record(z.string(), z.unknown());
 
@@ -57,10 +59,14 @@ export type Receive = (message: Message, within?: Id) => void;
 export interface Transport {
   /** A rejection is the failure of that one request. */
   send(message: Message, headers?: Record<string, string>): Promise<void> | undefined;
+  /** Whether it says with which request a message came. */
+  relates?: boolean;
   /** Stops reading the answer to a request. */
   hangUp?(id: Id): void;
   /** Told the revision once the handshake is over. */
   agreed?(version: string): void;
+  /** Whether the server keeps nothing of this client between requests. */
+  isSessionless?(): boolean;
   /** Says how the server ended, or was lost. */
   ended: Promise<string>;
   close(): Promise<void>;
@@ -102,6 +108,7 @@ export async function openPeer(
     if (method !== undefined) receive(message, within);
     else if (error) take(Number(id ?? within))?.reject(new RpcError(error));
     else if (result) take(Number(id))?.resolve(result);
+    else take(Number(id))?.reject(new Error("its server answered with neither a result nor an error"));
   });
   void transport.ended.then((how) => {
     lost = `it ${how}`;

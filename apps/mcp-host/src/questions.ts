@@ -1,18 +1,17 @@
 import { hash, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cannotAsk, inputRequired, type Invocation, questionsIn, refusalIn, ToolError } from "@toolbus/bus";
+import { cannotAsk, inputRequired, type Invocation, questionsIn, refusalIn, sessionOf, ToolError } from "@toolbus/bus";
 import { LRUCache } from "lru-cache";
 import { type Candidate, createAttribution, type Question } from "./attribution.ts";
 import { type Call, type Calls, type Relayed, resultOf } from "./calls.ts";
-import type { Fields, Id, Peer } from "./peer.ts";
-import { fromModern } from "./revisions.ts";
+import { type Fields, type Id, METHOD_NOT_FOUND, type Peer } from "./peer.ts";
+import { fromModern, withoutRoots } from "./revisions.ts";
 
 /** How many calls may wait for an answer, and for how long. Most servers give up much sooner. */
 const PARKED = { max: 1000, ttl: 60 * 60 * 1000 };
 /** Questions that are asked together come within this. */
 const GATHER_MS = 10;
 const PACE_MS = 250;
-const METHOD_NOT_FOUND = -32_601;
 
 /** Relays requests to a server, and brings its questions into the bus's form: a result, and another round. */
 export interface Relay {
@@ -22,6 +21,7 @@ export interface Relay {
   onWithdrawn?(id: unknown): void;
   /** The caller no longer means to answer. */
   abandon?(state: string): void;
+  isAsking?(): boolean;
 }
 
 /** Revision 2026-07-28 has that form already. */
@@ -40,9 +40,8 @@ export function relayModern(calls: Calls): Relay {
     const result = await resultOf(calls.start({ ...relayed, params }, invocation), invocation);
     const questions = questionsIn(result);
     if (!questions) return fromModern(result);
-    const answerable = { ...capabilities, roots: undefined };
     const unable = Object.values(questions.inputRequests ?? {})
-      .map((question) => cannotAsk(question, answerable))
+      .map((question) => cannotAsk(question, withoutRoots(capabilities)))
       .find(Boolean);
     if (unable) throw unable;
     if (capabilities) return inputRequired(questions);
@@ -97,6 +96,7 @@ export function relayLegacy(calls: Calls, peer: Peer): Relay {
     const { capabilities } = invocation.request;
     const conversation: Conversation = {
       subject,
+      session: sessionOf(invocation.request),
       call: calls.start(relayed, invocation),
       open: new Map(),
       answers: new Map(),
@@ -109,6 +109,7 @@ export function relayLegacy(calls: Calls, peer: Peer): Relay {
         let key = `question-${hash("sha256", JSON.stringify([question.method, asked])).slice(0, 16)}`;
         while (conversation.open.has(key)) key += "+";
         conversation.open.set(key, question);
+        calls.notePage(question.params, conversation.session);
         deliver(conversation);
         if (conversation.open.size > 0) conversation.onAsked?.();
       },
@@ -169,7 +170,9 @@ export function relayLegacy(calls: Calls, peer: Peer): Relay {
       const { requestState, capabilities } = invocation.request;
       const { signal } = invocation.context;
       const subject = `${relayed.method} ${typeof relayed.params.name === "string" ? relayed.params.name : ""}`;
-      const waiting = attribution.turn(subject, Boolean(capabilities?.elicitation ?? capabilities?.sampling));
+      // Streamable HTTP says whose a question is, so there only a tool that has failed to say takes turns.
+      const mayBeAsked = !peer.transport.relates && Boolean(capabilities?.elicitation ?? capabilities?.sampling);
+      const waiting = attribution.turn(subject, mayBeAsked);
       const endTurn = waiting && (await waiting);
       const resumed = resume(requestState);
       if (!resumed && (signal.aborted || (requestState !== undefined && !relayed.isRepeatable))) {
@@ -180,10 +183,7 @@ export function relayLegacy(calls: Calls, peer: Peer): Relay {
           "The server no longer waits for this answer, and did not get it. Check what it did before it asked, and call again.",
         );
       }
-      // A cancelled call may still ask, so it keeps its turn to the end.
-      return round(resumed ?? begin(relayed, invocation, subject), invocation).finally(
-        () => signal.aborted || endTurn?.(),
-      );
+      return round(resumed ?? begin(relayed, invocation, subject), invocation).finally(endTurn);
     },
     onQuestion(question, within) {
       const conversation = within === undefined ? undefined : conversations.get(within);
@@ -200,6 +200,7 @@ export function relayLegacy(calls: Calls, peer: Peer): Relay {
         }
       }
     },
+    isAsking: () => [...parked.values()].some(({ open }) => open.size > 0),
     abandon(state) {
       const conversation = resume(state);
       if (conversation) drop(conversation, new Error("The call was cancelled."));

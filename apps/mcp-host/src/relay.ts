@@ -132,7 +132,7 @@ export function relayTool(
     } catch (error) {
       // MCP wants wrong arguments in a result, where a model reads of them.
       if (error instanceof RpcError && error.error.code === INVALID_PARAMS)
-        return failure("invalid_arguments", error.message);
+        return failure("invalid_arguments", error.message, { data: error.error.data });
       return refusal(error, "tool_failed");
     }
   }

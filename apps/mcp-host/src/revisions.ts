@@ -8,11 +8,11 @@ export const MODERN_VERSION = "2026-07-28";
 const RESERVED = "io.modelcontextprotocol/";
 const CLIENT_INFO = { name: "toolbus-host", version: VERSION };
 
-/**
- * What some caller may be able to answer. Not roots: a file server takes them in place of the folders that the operator
- * gave it, so a caller could choose its own reach.
- */
-const CAPABILITIES = { elicitation: { form: {}, url: {} }, sampling: { tools: {} } };
+/** Not roots: a file server takes them in place of the folders that the operator gave it, so a caller could choose its own reach. */
+export const withoutRoots = ({ elicitation, sampling }: ClientCapabilities = {}): ClientCapabilities => ({
+  elicitation,
+  sampling,
+});
 
 const feature = z.looseObject({ subscribe: z.boolean().nullish() }).nullish();
 const infoSchema = z.object({ name: z.string() }).nullish().catch(undefined);
@@ -36,8 +36,12 @@ export interface Server extends Pick<z.infer<typeof greetingSchema>, "capabiliti
   request(method: string, params: Fields, capabilities?: ClientCapabilities, headers?: Record<string, string>): Sent;
 }
 
-export async function initialize(peer: Peer, timeoutMs: number): Promise<Server> {
-  const params = { protocolVersion: LATEST_PROTOCOL_VERSION, capabilities: CAPABILITIES, clientInfo: CLIENT_INFO };
+export async function initialize(peer: Peer, takes: ClientCapabilities, timeoutMs: number): Promise<Server> {
+  const params = {
+    protocolVersion: LATEST_PROTOCOL_VERSION,
+    capabilities: withoutRoots(takes),
+    clientInfo: CLIENT_INFO,
+  };
   const greeting = greetingSchema.parse(await inTime(peer.request("initialize", params), timeoutMs));
   const { protocolVersion = LATEST_PROTOCOL_VERSION, capabilities, instructions, serverInfo } = greeting;
   peer.transport.agreed?.(protocolVersion);
@@ -56,12 +60,12 @@ export async function initialize(peer: Peer, timeoutMs: number): Promise<Server>
 }
 
 export async function discover(peer: Peer, timeoutMs: number): Promise<Server> {
-  const request: Server["request"] = (method, params, { elicitation, sampling } = {}, headers = {}) => {
+  const request: Server["request"] = (method, params, takes, headers = {}) => {
     const _meta = {
       ...Object(params._meta),
       [`${RESERVED}protocolVersion`]: MODERN_VERSION,
       [`${RESERVED}clientInfo`]: CLIENT_INFO,
-      [`${RESERVED}clientCapabilities`]: { elicitation, sampling },
+      [`${RESERVED}clientCapabilities`]: withoutRoots(takes),
       [`${RESERVED}logLevel`]: "debug",
     };
     return peer.request(method, { ...params, _meta }, { ...headers, "mcp-protocol-version": MODERN_VERSION });

@@ -1,3 +1,5 @@
+export const REVISIONS = ["2025-11-25", "2026-07-28"] as const;
+
 /** How to start a stdio server. */
 export interface Command {
   command: string;
@@ -23,6 +25,10 @@ export type ServerSpec = (Command | Address) & {
   prefix?: string;
   /** Each session gets a connection of its own. */
   stateful?: boolean;
+  /** False tells a server of the 2025 revisions that its client takes no elicitation and no sampling. */
+  questions?: boolean;
+  /** For a server that speaks both, when the host's own choice does not suit it. */
+  revision?: (typeof REVISIONS)[number];
 };
 
 /** For messages. A URL's path and query may hold a token. */

@@ -31,6 +31,7 @@ function call(id, { name, arguments: args, _meta }) {
     const question = { id: "q" + id, method: "elicitation/create", params: { message: args.ask, requestedSchema: {} } };
     return setTimeout(send, args.delay ?? 0, question);
   }
+  if (args.nothing) return send({ id, result: null });
   if (args.delay) return setTimeout(send, args.delay, { id, result: text("slow") });
   if (args.freeze) process.kill(process.pid, "SIGSTOP");
   if (args.refuse) return send({ id, error: { code: -32602, message: "No such order." } });

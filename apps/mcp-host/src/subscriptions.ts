@@ -1,8 +1,9 @@
 import { type Logger, messageOf } from "@toolbus/runtime";
-import { LostError, type Sent } from "./peer.ts";
+import { METHOD_NOT_FOUND, RpcError, type Sent } from "./peer.ts";
 import type { Server } from "./revisions.ts";
 
-const REOPEN_MS = 1000;
+/** A server ends the stream when it shuts down, and at once when it has nothing to tell. */
+const REOPEN_MS = { least: 500, most: 30_000 };
 
 /** What one connection has asked its server to tell it of. */
 export interface Subscriptions {
@@ -12,10 +13,12 @@ export interface Subscriptions {
   delete(uri: string): void;
 }
 
-export function subscribeAt(server: Server, log: Logger): Subscriptions {
+/** `onGap` is told when changes to the lists may have been missed. */
+export function subscribeAt(server: Server, log: Logger, onGap: () => void): Subscriptions {
   const uris = new Set<string>();
   const warn = (error: unknown): void => log.warn(`The server refused a subscription: ${messageOf(error)}`);
   let listening: Sent | undefined;
+  let waitMs = REOPEN_MS.least;
 
   /** In revision 2026-07-28 one standing request names everything, the lists included. */
   function listen(): void {
@@ -26,16 +29,23 @@ export function subscribeAt(server: Server, log: Logger): Subscriptions {
     const before = listening;
     listening = sent;
     before?.cancel(new Error("It is replaced."));
-    sent.result.catch((error: unknown) => {
-      // A stream that the server ends, or refuses, has nothing to tell. One that is cut is opened again.
-      if (error instanceof LostError)
-        setTimeout(() => listening === sent && server.peer.isOpen() && listen(), REOPEN_MS).unref();
-    });
+    const began = Date.now();
+    function reopen(error?: unknown): void {
+      if (listening !== sent || (error instanceof RpcError && error.error.code === METHOD_NOT_FOUND)) return;
+      waitMs = Date.now() - began > REOPEN_MS.most ? REOPEN_MS.least : Math.min(2 * waitMs, REOPEN_MS.most);
+      setTimeout(() => {
+        if (listening !== sent || !server.peer.isOpen()) return;
+        listen();
+        onGap();
+      }, waitMs).unref();
+    }
+    sent.result.then(() => reopen(), reopen);
   }
 
   function tell(method: string, uri: string): void {
-    if (!server.capabilities.resources?.subscribe) return;
-    if (server.modern) listen();
+    if (!server.capabilities.resources?.subscribe) {
+      log.warn("A client listens for updates that the server does not offer in this revision. See --revision.");
+    } else if (server.modern) listen();
     else server.request(method, { uri }).result.catch((error: unknown) => server.peer.isOpen() && warn(error));
   }
 
@@ -46,7 +56,7 @@ export function subscribeAt(server: Server, log: Logger): Subscriptions {
     },
     note: (uri) => void uris.add(uri),
     delete(uri) {
-      if (uris.delete(uri)) tell("resources/unsubscribe", uri);
+      if (uris.delete(uri) && server.capabilities.resources?.subscribe) tell("resources/unsubscribe", uri);
     },
   };
 }

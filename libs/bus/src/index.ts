@@ -24,6 +24,7 @@ export {
   type LogMessage,
   logSchema,
   MAX_PAYLOAD_BYTES,
+  onlyLists,
   progressSchema,
   promptSchema,
   resourceSchema,

@@ -203,6 +203,11 @@ export const requestSchema = z.object({
 
 export type Request = z.infer<typeof requestSchema>;
 
+/** Many clients list resources as they connect. That alone does not start a session at a stateful server. */
+export function onlyLists({ arguments: args }: Request): boolean {
+  return args?.method === "resources/list";
+}
+
 /** The session of a thread. `key` is the id of its owner's key. */
 export function threadSession(key: string | undefined, thread: string): string {
   return `thread ${key ?? "-"} ${thread}`;

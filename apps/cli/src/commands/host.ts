@@ -14,6 +14,8 @@ interface Options {
   timeout?: number;
   env?: string[];
   stateful?: boolean;
+  questions?: boolean;
+  revision?: ServerSpec["revision"];
   maxSessions?: number;
   /** In seconds. */
   idle?: number;
@@ -56,7 +58,7 @@ export async function host(session: Session, words: string[], options: Options):
 }
 
 function chooseServers([command = "", ...args]: string[], options: Options): ServerSpec[] {
-  const { config, url, header = [], name, prefix, stateful, env = [] } = options;
+  const { config, url, header = [], name, prefix, stateful, questions, revision, env = [] } = options;
   const { servers, notes } = config
     ? readConfig(config, process.env)
     : { servers: [url ? readAddress(url, header) : { command, args, env: {} }], notes: [] };
@@ -72,6 +74,8 @@ function chooseServers([command = "", ...args]: string[], options: Options): Ser
     worker: name ?? spec.worker,
     prefix: spec.prefix ?? prefix,
     stateful: spec.stateful ?? stateful,
+    questions: spec.questions ?? questions,
+    revision: spec.revision ?? revision,
     ...("env" in spec && { env: { ...spec.env, ...given } }),
   }));
 }

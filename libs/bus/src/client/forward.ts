@@ -51,6 +51,10 @@ export function ownersOf(uri: string, workers: FeatureListing[]): FeatureListing
 }
 
 const success = (structuredContent: Record<string, unknown>): ToolResult => ({ content: [], structuredContent });
+/** Two workers may list the same thing, and clients key their lists. */
+const distinct = <T>(entries: T[], idOf: (entry: T) => string): T[] => [
+  ...new Map(entries.map((entry) => [idOf(entry), entry])).values(),
+];
 const listSchema = z.object({ resources: z.array(z.unknown()) });
 
 export async function forward(
@@ -79,7 +83,10 @@ export async function forward(
     const missing = results.flatMap((result, at) =>
       result.isError ? { worker: asked[at]?.service, reason: textOf(result) } : [],
     );
-    return success({ resources, ...(missing.length > 0 && { _meta: { "toolbus/missing": missing } }) });
+    return success({
+      resources: distinct(resources, ({ uri }) => uri),
+      ...(missing.length > 0 && { _meta: { "toolbus/missing": missing } }),
+    });
   }
 
   /** A name that is not known yet may belong to a worker that has only just started. */
@@ -120,11 +127,17 @@ export async function forward(
   switch (request.method) {
     case "prompts/list": {
       const prompts = workers().flatMap(({ features }) => features.prompts ?? []);
-      return success({ prompts: prompts.filter(({ name }) => mayGetPrompt(caller, name)) });
+      return success({
+        prompts: distinct(prompts, ({ name }) => name).filter(({ name }) => mayGetPrompt(caller, name)),
+      });
     }
     case "resources/templates/list": {
       const templates = workers().flatMap(({ features }) => features.resources?.templates ?? []);
-      return success({ resourceTemplates: templates.filter(({ uriTemplate }) => mayRead(caller, uriTemplate)) });
+      return success({
+        resourceTemplates: distinct(templates, ({ uriTemplate }) => uriTemplate).filter(({ uriTemplate }) =>
+          mayRead(caller, uriTemplate),
+        ),
+      });
     }
     case "resources/list":
       return listResources();

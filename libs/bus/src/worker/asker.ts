@@ -4,6 +4,7 @@ import { readMessage, type Request } from "../protocol.ts";
 import { cannotAsk, type InputRequest, inputRequired, refusalIn } from "../questions.ts";
 import { ToolError, type ToolResult } from "../result.ts";
 import type { Elicitation, Elicited, ToolContext } from "../tool.ts";
+import { rounded, unrounded } from "./long-integers.ts";
 import { compileSchema } from "./schema.ts";
 
 /** By key: a digest of each question so far, and its answer once there is one. */
@@ -71,10 +72,10 @@ export function createAsker(request: Request, suspend: (result: ToolResult) => v
     const params = { ...question, ...(form && { requestedSchema: form.json }) };
     const { action, content } = await ask({ method: "elicitation/create", params }, elicitedSchema, key);
     if (action !== "accept") return { action };
-    const checked = (await form?.check(structuredClone(content ?? {}))) ?? { value: {} };
+    const checked = (await form?.check(structuredClone(rounded(content ?? {})))) ?? { value: {} };
     if (checked.problems !== undefined) throw wrongAnswer(checked.problems);
     // The cast: it has just passed the schema that gives `Content` its type.
-    return { action, content: checked.value as Content };
+    return { action, content: unrounded(checked.value, content, form?.json) as Content };
   }
 
   return {

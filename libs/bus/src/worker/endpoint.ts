@@ -132,7 +132,11 @@ function compileTool(tool: Tool, telemetry: Telemetry): Endpoint {
         }
         // A worker that thaws reads a call and its cancellation together.
         if (invocation.isStopped()) return CANCELLED;
-        const given = tool.rawArguments ? args : plain === args ? checked.value : unrounded(checked.value, args);
+        const given = tool.rawArguments
+          ? args
+          : plain === args
+            ? checked.value
+            : unrounded(checked.value, args, input.json);
         const result = toResult(name, await tool.handler(given, invocation.context));
         return output && !result.isError ? await checkOutput(name, result, output) : result;
       } catch (error) {

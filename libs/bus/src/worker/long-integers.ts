@@ -29,11 +29,15 @@ export function rounded(value: unknown): unknown {
   return mapLeaves(value, (leaf) => (leaf instanceof LongInteger ? leaf.valueOf() : leaf));
 }
 
-/** Puts the long integers of `exact` back wherever a check has left their numbers alone. */
-export function unrounded(checked: unknown, exact: unknown): unknown {
-  if (exact instanceof LongInteger) return checked === exact.valueOf() ? exact : checked;
+/** Puts the long integers of `exact` back wherever a check has left their numbers alone, and no `number` is asked for. */
+export function unrounded(checked: unknown, exact: unknown, schema: unknown): unknown {
+  const { type, items, properties }: Record<string, unknown> = Object(schema);
+  if (exact instanceof LongInteger) return checked === exact.valueOf() && type !== "number" ? exact : checked;
   if (!isContainer(checked) || !isContainer(exact)) return checked;
-  const entries = Object.entries(checked).map(([key, value]): [string, unknown] => [key, unrounded(value, exact[key])]);
+  const entries = Object.entries(checked).map(([key, value]): [string, unknown] => [
+    key,
+    unrounded(value, exact[key], items ?? Object(properties)[key]),
+  ]);
   return Array.isArray(checked) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
 }
 

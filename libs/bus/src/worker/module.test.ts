@@ -1,3 +1,4 @@
+import { parseJson } from "@toolbus/runtime";
 import { expect, it } from "vitest";
 import { z } from "zod";
 import { startFleet } from "../fleet.fixture.ts";
@@ -76,4 +77,31 @@ it("lists the resources of the workers that answer, and names the others", async
     resources: [{ uri: "a://1" }],
     _meta: { "toolbus/missing": [{ worker: "bad", reason: expect.stringContaining("No disk.") }] },
   });
+});
+
+it.each([
+  ["q://s", {}],
+  ["q://s?b=%E4%BA%8C&a=1&other=3", { a: "1", b: "二" }],
+])("reads %s from a template with a query", async (uri, variables) => {
+  const bus = await serve({
+    resources: [{ name: "q", uriTemplate: "q://s{?a,b}", read: (all) => JSON.stringify(all) }],
+  });
+  expect(JSON.parse((await read(bus, uri)).structuredContent.contents[0].text)).toEqual(variables);
+});
+
+it("keeps a long integer whole in arguments and answers, unless a number is asked for", async () => {
+  const schema = {
+    type: "object",
+    properties: { ids: { type: "array", items: { type: "integer" } }, at: { type: "number" } },
+  };
+  const said = ({ ids, at }) => `${ids} ${typeof at}`;
+  const handler = async (args, { elicit }) =>
+    `${said(args)}, ${said((await elicit({ message: "?", requestedSchema: schema })).content)}`;
+  const bus = await serve({ tools: [{ name: "long", inputSchema: schema, handler }] });
+  const content = parseJson('{"ids":[7300000000000000123],"at":1767182400123456789}');
+  const result = await bus.call("long", content, {
+    capabilities: { elicitation: {} },
+    ask: async () => ({ action: "accept", content }),
+  });
+  expect(textOf(result)).toBe("7300000000000000123 number, 7300000000000000123 number");
 });

@@ -17,14 +17,17 @@ export interface SessionOptions {
   /** How many this replica holds. One more goes to another replica, or waits as for any full worker. */
   max: number;
   idleMs: number;
+  /** Whether it waits for the answer to a question, and so is not idle. */
+  isWaiting(this: void, session: string): boolean;
   /** `lostState` is set for one that has been held before, here or elsewhere. */
   onStart(this: void, session: string, lostState: boolean): void;
   onEnd(this: void, session: string): void;
 }
 
 export interface Sessions {
-  /** Starts the job if its session is this replica's, or can become so. Otherwise it answers `busy`. */
-  run(session: string, start: () => Job): Job;
+  /** Starts the job if its session is this replica's, or can become so. Otherwise it answers `busy`. A job that
+   * does not `need` a session runs without one while no replica holds it. */
+  run(session: string, start: () => Job, need: boolean): Job;
   close(): void;
 }
 
@@ -34,11 +37,15 @@ interface Held {
   idle?: NodeJS.Timeout;
 }
 
+const unknown = (error: unknown): Reply => ({
+  result: failure("unavailable", `Not run: the session's replica cannot be looked up (${messageOf(error)}).`),
+});
+
 /** Replicas agree on each session's owner by compare-and-set, so callers need no table and may come and go. */
 export async function openSessions(
   { connection, storage, lane }: WorkerContext,
   service: string,
-  { max, idleMs, onStart, onEnd }: SessionOptions,
+  { max, idleMs, isWaiting, onStart, onEnd }: SessionOptions,
 ): Promise<Sessions> {
   const { instanceId: replica, log } = connection.telemetry;
   const schema = z.object({ replica: z.string().optional() });
@@ -74,12 +81,18 @@ export async function openSessions(
       (error: unknown) => codeOf(error) === ErrorCode.NoResponders && !connection.settling,
     );
 
+  const toOwner = async (owner: string | undefined): Promise<Reply | undefined> =>
+    owner && owner !== replica && !(await isGone(owner)) ? { busy: true, session: { owner } } : undefined;
+
+  const lookUp = (session: string): Promise<Reply | undefined> =>
+    owners.get(keyOf(session)).then((entry) => toOwner(entry?.value.replica), unknown);
+
   /** Gives the reply that turns the call away, or nothing once the session is held. */
   async function claim(session: string): Promise<Reply | undefined> {
     for (;;) {
       const entry = await owners.get(keyOf(session));
-      const owner = entry?.value.replica;
-      if (owner && owner !== replica && !(await isGone(owner))) return { busy: true, session: { owner } };
+      const elsewhere = await toOwner(entry?.value.replica);
+      if (elsewhere) return elsewhere;
       if (held.size + promised >= max) return { busy: true, session: {} };
       promised++;
       const won = await owners.swap(keyOf(session), { replica }, entry?.revision).finally(() => promised--);
@@ -91,9 +104,6 @@ export async function openSessions(
   }
 
   function claimOnce(session: string): Promise<Reply | undefined> {
-    const unknown = (error: unknown): Reply => ({
-      result: failure("unavailable", `Not run: the session's replica cannot be looked up (${messageOf(error)}).`),
-    });
     const claiming =
       claims.get(session) ??
       claim(session)
@@ -101,6 +111,10 @@ export async function openSessions(
         .finally(() => claims.delete(session));
     claims.set(session, claiming);
     return claiming;
+  }
+
+  function rest(session: string, state: Held): void {
+    state.idle = setTimeout(() => (isWaiting(session) ? rest(session, state) : release(session)), idleMs);
   }
 
   function enter(session: string, state: Held, job: Job): Job {
@@ -111,19 +125,19 @@ export async function openSessions(
       store(session);
     }
     void job.ended.then(() => {
-      if (--state.calls === 0 && held.get(session) === state) state.idle = setTimeout(release, idleMs, session);
+      if (--state.calls === 0 && held.get(session) === state) rest(session, state);
     });
     return job;
   }
 
-  function run(session: string, start: () => Job): Job {
+  function run(session: string, start: () => Job, need: boolean): Job {
     const state = held.get(session);
     if (state) return enter(session, state, start());
     let job: Job | undefined;
     let stoppedWith: ToolResult | undefined;
-    const answer = claimOnce(session).then((refusal) => {
+    const answer = (need ? claimOnce(session) : lookUp(session)).then((refusal) => {
       if (refusal) return JSON.stringify({ ...refusal, replica });
-      job = run(session, start);
+      job = need || held.has(session) ? run(session, start, need) : start();
       if (stoppedWith) job.stop(stoppedWith);
       return job.answer;
     });

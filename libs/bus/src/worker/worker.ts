@@ -10,6 +10,7 @@ import {
   MAX_PAYLOAD_BYTES,
   type Notice,
   NOTICE_SUBJECT,
+  onlyLists,
   probeSchema,
   QUEUE_GROUP,
   readMessage,
@@ -90,7 +91,9 @@ export async function startWorker(workerContext: WorkerContext, options: WorkerO
 
     occupied++;
     const start = (): Job => startJob(workerContext, route, message, request, memory);
-    const job = sessions ? sessions.run(sessionOf(request), start) : start();
+    const job = sessions
+      ? sessions.run(sessionOf(request), start, !(route.endpoint.features && onlyLists(request)))
+      : start();
     const sent = job.answer.then((body) => {
       void job.ended.then(() => {
         occupied--;
