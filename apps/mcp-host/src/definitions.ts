@@ -18,7 +18,7 @@ export const NOTHING: Offered = { tools: [], prompts: [] };
 type Skip = (sentence: string) => void;
 
 /** Hand-written servers send null for an absent field. */
-function withoutNulls(entry: unknown): Record<string, unknown> {
+export function withoutNulls(entry: unknown): Record<string, unknown> {
   return Object.fromEntries(Object.entries(Object(entry)).filter(([, value]) => value !== null));
 }
 

@@ -82,6 +82,8 @@ it("passes unknown fields, a result over 10 MiB and the server's refusal", async
   const { bus } = await setUp();
   const result = { content: [{ type: "audio", data: "AAAA", mimeType: "audio/wav", extra: 1 }], _meta: { a: 1 } };
   expect(await bus.call("read", { result })).toEqual(result);
+  const nulls = { content: [{ type: "text", text: "a", annotations: null }], structuredContent: null, isError: null };
+  expect(await bus.call("read", { result: nulls })).toStrictEqual({ content: [{ type: "text", text: "a" }] });
   expect((await answer(bus.call("read", { size: 11e6 }))).padding).toHaveLength(11e6);
   expect(textOf(await bus.call("read", { refuse: true }))).toContain("No such order.");
 });

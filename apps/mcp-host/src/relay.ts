@@ -14,7 +14,7 @@ import {
 } from "@toolbus/bus";
 import { z } from "zod";
 import type { Connection } from "./connection.ts";
-import { checkOf, listResources } from "./definitions.ts";
+import { checkOf, listResources, withoutNulls } from "./definitions.ts";
 import { type Fields, LostError, RpcError } from "./peer.ts";
 import { paramHeaders } from "./revisions.ts";
 
@@ -90,7 +90,10 @@ function toResult(fields: Fields): ToolResult {
   const { content, structuredContent, isError, _meta, ...rest } = resultSchema.parse(fields);
   return {
     ...rest,
-    content: content ?? (structuredContent ? [{ type: "text", text: JSON.stringify(structuredContent) }] : []),
+    content:
+      content?.map((block) =>
+        Object.values(block).includes(null) ? { ...withoutNulls(block), type: block.type } : block,
+      ) ?? (structuredContent ? [{ type: "text", text: JSON.stringify(structuredContent) }] : []),
     ...(structuredContent && { structuredContent }),
     ...(typeof isError === "boolean" && { isError }),
     ...(_meta && { _meta }),

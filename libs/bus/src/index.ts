@@ -46,5 +46,5 @@ export {
   type WorkerModule,
 } from "./tool.ts";
 export { failRunningCall } from "./worker/job.ts";
-export type { Worker } from "./worker/worker.ts";
+export type { Worker, WorkerOptions } from "./worker/worker.ts";
 export type { Check, Command, CommandContext, Manifest } from "./worker/manifest.ts";
