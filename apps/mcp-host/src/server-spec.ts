@@ -43,7 +43,7 @@ export function checkAddress(address: Address): Address {
   if (url.username || url.password) throw new Error("give the URL's user and password in an Authorization header");
   for (const [name, value] of Object.entries(address.headers)) {
     if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw new Error("a header's name must be letters, digits and dashes");
-    if (!/^[\t -~\u0080-\u00ff]*$/.test(value)) throw new Error(`the header ${name} must be one line of ASCII`);
+    if (!/^[\t -~]*$/.test(value)) throw new Error(`the header ${name} must be one line of ASCII`);
   }
   return address;
 }
