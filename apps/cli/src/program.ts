@@ -93,7 +93,7 @@ function addAgentCommands(program: Command): void {
     .description("answer the question that a tool asked in a run, and show the rest of it")
     .argument("<run>", "the run's id", read.id)
     .argument("[json]", "the answer, as a JSON object; without it, each field is prompted for", read.jsonObject)
-    .option("--call <id>", "the call to answer, when several ask", read.id)
+    .option("--call <id>", "the id of the question to answer; needed when several are open", read.id)
     .option(...SAMPLE)
     .option("--json", "print one JSON object")
     .action((runId: string, content, options) =>

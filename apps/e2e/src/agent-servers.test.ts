@@ -80,7 +80,9 @@ async function startCinema(script, hostOptions = []) {
         return (await post("/agents/default", { threadId, runId, messages })).text();
       },
       async reply(runId, verb, body = {}) {
-        const { resumeAfter } = await (await post(`/runs/${runId}/${verb}`, body)).json();
+        const [{ id }] = (await (await fetch(`${orchestrator.url}/v1/runs/${runId}`)).json()).pending;
+        const named = verb === "answer" ? { call: id } : { calls: [id] };
+        const { resumeAfter } = await (await post(`/runs/${runId}/${verb}`, { ...named, ...body })).json();
         return (await fetch(`${orchestrator.url}/v1/runs/${runId}/events?after=${resumeAfter}`)).text();
       },
     };
@@ -131,7 +133,9 @@ it("a write that has asked is neither sent again nor called interrupted by the r
 
   const second = await addOrchestrator();
   const view = async () => (await fetch(`${second.url}/v1/runs/r`)).json();
-  await expect.poll(view).toMatchObject({ pending: [{ id: "book", question: { message: "How many seats?" } }] });
+  await expect
+    .poll(view)
+    .toMatchObject({ pending: [{ toolCallId: "book", question: { message: "How many seats?" } }] });
   await second.reply("r", "reject");
   expect(told(model.requests[1]).map((each) => JSON.parse(each).result)).toEqual([
     'Booking 1: {"action":"decline"}',

@@ -36,7 +36,8 @@ describe("with no terminal", () => {
     expect(stderr).toContain("question book asks: Who is coming?\n         <b>Not bold</b>");
     expect(stderr).toContain('field    "guests": whole number; 1 to 8; required; default 2. Guests\n');
     expect(stderr).toContain('field    "menu": one of "m" (Meat), "v" (Vegetarian); required. Menu\n');
-    expect(stderr).toContain(`  toolbus answer ${runId} '{"FIELD":VALUE}'\n  toolbus reject ${runId}\n`);
+    const named = `${runId} --call ${pending[0].id}`;
+    expect(stderr).toContain(`  toolbus answer ${named} '{"FIELD":VALUE}'\n  toolbus reject ${named}\n`);
     expect(stderr).not.toContain("toolbus approve");
 
     const wrong = await machine.run(["answer", runId, JSON.stringify({ ...LEAST, guests: 9 })]);
@@ -51,8 +52,13 @@ describe("with no terminal", () => {
   });
 
   it("a call that asks again waits again, and reject declines", async () => {
-    const { runId } = await runJson("ask", "twice");
-    const second = await runJson("answer", runId, '{"code":"1"}');
+    const { runId, pending } = await runJson("ask", "twice");
+    const command = ["answer", runId, "--call", pending[0].id, '{"code":"1"}'];
+    const second = await runJson(...command);
+    expect(await machine.run(command)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(second.pending[0].id),
+    });
     expect(second.pending).toMatchObject([{ question: { message: "The second code?" } }]);
     expect(repliesIn(await runJson("reject", runId))).toEqual({
       twice: [accepted({ code: "1" }), { action: "decline" }],
@@ -68,7 +74,11 @@ describe("with no terminal", () => {
     });
     const rest = await runJson("answer", runId, JSON.stringify(LEAST), "--call", book);
     expect(rest.pending).toMatchObject([{ id: sure }]);
-    expect(rest.stderr).toContain(`toolbus answer ${runId} '{}'`);
+    expect(rest.stderr).toContain(`toolbus answer ${runId} --call ${sure} '{}'`);
+    expect(await machine.run(["approve", runId])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("toolbus answer"),
+    });
     expect(rest.stderr).not.toContain("\u001b");
     expect(repliesIn(await runJson("answer", runId, "{}"))).toMatchObject({
       sure: [accepted({})],

@@ -104,16 +104,23 @@ function endingStep({ turns, step }: RunState, endedAt: number | undefined): Par
   return { step: undefined, turns: withLast(turns, (turn) => ({ [field]: (turn[field] ?? 0) + ms })) };
 }
 
+/** What a run is paused for. */
+export function pendingIn({ outcome }: Extract<RunEvent, { type: "RUN_FINISHED" }>): PendingCall[] {
+  return (outcome?.interrupts ?? []).map(({ id, toolCallId, metadata }) => ({
+    id,
+    ...(metadata.question && { toolCallId }),
+    ...metadata,
+  }));
+}
+
 function changeOf(state: RunState, id: number, event: RunEvent): Partial<RunState> {
   const { turns, facts } = state;
   switch (event.type) {
     case "RUN_STARTED":
       return { status: "running", pending: [], facts: event.metadata.traceId ? event.metadata : facts };
-    case "RUN_FINISHED": {
+    case "RUN_FINISHED":
       if (event.result) return { status: "done", result: event.result, facts: event.result };
-      const pending = event.outcome?.interrupts.map(({ toolCallId, metadata }) => ({ id: toolCallId, ...metadata }));
-      return { status: "paused", pending: pending ?? [] };
-    }
+      return { status: "paused", pending: pendingIn(event) };
     case "RUN_ERROR":
       return {
         ...endingStep(state, event.timestamp),

@@ -36,33 +36,31 @@ export const runResultSchema = runFacts.extend({
 /** What a tool asks the user, as in MCP's form elicitation: `requestedSchema` is a flat object of simple fields. */
 export const questionSchema = z.object({ message: z.string(), requestedSchema: args });
 
-/** A call keeps its id from one pause to the next, so a reply that is late or sent twice needs this to be refused. */
-export const seenSchema = z
-  .int()
-  .optional()
-  .describe(
-    "The `resumeAfter` of the pause that this replies to. If the run has paused again since, the reply is refused.",
-  );
-
-/** The body of `POST /v1/runs/ID/answer`. Without `call`, it answers the run's only question. */
-export const answerSchema = z.object({ call: toolCallId.optional(), content: args, seen: seenSchema });
+/** The body of `POST /v1/runs/ID/answer`. */
+export const answerSchema = z.object({
+  call: z.string().describe("The `id` of the question's entry in `pending`."),
+  content: args,
+});
 
 /** A call that awaits approval or, with `question`, one that has begun and awaits the user's answer. */
 export const pendingCallSchema = z.object({
-  id: toolCallId,
+  /** For an approval, the call's. Each question has one of its own, so a reply to one never fits the next. */
+  id: z.string(),
+  /** The call that asks the question. */
+  toolCallId: toolCallId.optional(),
   name: z.string(),
   arguments: args,
   question: questionSchema.optional(),
 });
 
 const interrupt = z.object({
-  id: toolCallId,
+  id: z.string(),
   /** For `input_required`, `message` and `responseSchema` are the question's. */
   reason: z.enum(["tool_call", "input_required"]),
   toolCallId,
   message: z.string(),
   responseSchema: args,
-  metadata: pendingCallSchema.omit({ id: true }),
+  metadata: pendingCallSchema.omit({ id: true, toolCallId: true }),
 });
 
 /** An image in a tool's result. Its `id` is a digest of its data, which no event holds. */

@@ -210,8 +210,8 @@ test("each pending call is confirmed by itself", async () => {
   );
   expect(status).toBe("done");
   expect(requests.slice(1).map(({ url, body }) => url.pathname.split("/").at(-1) + url.search + body)).toEqual([
-    'approve{"calls":["1"],"seen":9}',
-    'reject{"calls":["2"],"seen":9}',
+    'approve{"calls":["1"]}',
+    'reject{"calls":["2"]}',
     `events?after=${PAUSED.length}`,
   ]);
 });
@@ -244,7 +244,6 @@ test("an answer that the orchestrator refuses is asked for again", async () => {
   const { status, stderr, requests } = await run(
     (request) => {
       if (request.url.pathname.endsWith("/events")) return streaming(RESUMED)(request);
-      if (request.method === "GET") return { body: view("awaiting_approval", questions.slice(1)) };
       if (!request.body.includes("XL")) return { body: view("queued") };
       return { status: 400, body: { error: { code: "invalid_request", message: "size is wrong." } } };
     },
@@ -254,23 +253,37 @@ test("an answer that the orchestrator refuses is asked for again", async () => {
     },
   );
   expect([status, stderr]).toEqual(["done", expect.stringContaining("size is wrong.")]);
-  expect(postsOf(requests)).toEqual(["XL", "L"].map((size) => ({ call: "2", content: { size }, seen: 9 })));
+  expect(postsOf(requests)).toEqual(["XL", "L"].map((size) => ({ call: "2", content: { size } })));
 });
 
-test("a reply is not sent to a question that the call has asked since", async () => {
-  const later = { ...view("awaiting_approval", questions), resumeAfter: PAUSED.length + 3 };
-  const { stderr, requests } = await run(
-    (request) => (request.url.pathname.endsWith("/events") ? streaming(RESUMED)(request) : { body: later }),
-    { ...answering(questions, {}), fill: async () => ({ action: "accept", content: {} }) },
+test.each([
+  [
+    { action: "accept", content: {} },
+    { call: "1", content: {} },
+  ],
+  [{ action: "decline" }, { calls: ["1"] }],
+])("the reply %j to a question that was settled elsewhere says so, and the run is followed on", async (reply, sent) => {
+  const { status, stderr, requests } = await run(
+    (request) => {
+      if (request.url.pathname.endsWith("/events")) return streaming(RESUMED)(request);
+      if (request.method === "GET") return { body: view("running") };
+      return { status: 409, body: { error: { code: "not_awaiting_approval", message: "Already answered." } } };
+    },
+    { ...answering(questions, {}), fill: async () => reply },
   );
-  expect(stderr).toContain("settled elsewhere");
-  expect(postsOf(requests)).toEqual([]);
+  expect([status, stderr]).toEqual(["done", expect.stringContaining("settled elsewhere")]);
+  expect(postsOf(requests)).toEqual([sent]);
+});
+
+test("approve takes no question", async () => {
+  const command = (conversing) => decide(view("awaiting_approval", questions), { approved: true }, conversing);
+  await expect(run(streaming(RESUMED), { command })).rejects.toThrow("toolbus answer");
 });
 
 test.each([
   [pending, { content: {} }, "asks no question"],
-  [questions, { content: {} }, "a call that asks: 1, 2."],
-  [[pending[0], questions[1]], { call: "1" }, "a call that asks: 2."],
+  [questions, { content: {} }, "a question that is open: 1, 2."],
+  [[pending[0], questions[1]], { call: "1" }, "a question that is open: 2."],
 ])("an answer that names no one question is refused", async (waiting, given, words) => {
   await expect(run(streaming(RESUMED), answering(waiting, given))).rejects.toThrow(words);
 });

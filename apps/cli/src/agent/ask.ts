@@ -9,45 +9,37 @@ import type { Prompts } from "./keyboard.ts";
 
 /** With no prompts, or no reply to one, the run is left waiting. */
 interface Conversing extends Following, Partial<Prompts> {
-  /** The only call to prompt for. */
+  /** The `toolCallId` of the only call whose questions to prompt for. */
   only?: string;
 }
 
 /** Asks for a call's approval, and sends the decision. It gives nothing if there was none. */
-async function promptApproval(
-  runId: string,
-  call: PendingCall,
-  follower: Follower,
-  conversing: Conversing,
-): Promise<RunView | undefined> {
+async function promptApproval(runId: string, call: PendingCall, conversing: Conversing): Promise<RunView | undefined> {
   const { orchestrator, signal, confirm } = conversing;
   const approved = await confirm?.(call, signal);
-  return approved === undefined || signal.aborted
-    ? undefined
-    : decideRun(orchestrator, runId, approved, [call.id], follower.lastId());
+  return approved === undefined || signal.aborted ? undefined : decideRun(orchestrator, runId, approved, [call.id]);
 }
 
 /** Puts a call's question until the orchestrator takes the reply. It gives nothing if there was none. */
 async function promptAnswer(
   runId: string,
-  { id, name, question }: Required<PendingCall>,
-  follower: Follower,
+  { id, name, question }: Required<Omit<PendingCall, "toolCallId">>,
   { orchestrator, screen, signal, fill }: Conversing,
 ): Promise<RunView | undefined> {
   for (;;) {
     const reply = await fill?.(name, question, signal);
     if (!reply || signal.aborted) return undefined;
-    // A call keeps its id when it asks again, so what was meant for one question must not reach the next.
-    const run = await getRun(orchestrator, runId);
-    if (run.resumeAfter > follower.lastId() || !run.pending.some((call) => call.id === id)) {
-      show(screen, "This question was settled elsewhere in the meantime, so your reply was not sent.");
-      return run;
-    }
-    if (reply.action === "decline") return decideRun(orchestrator, runId, false, [id], run.resumeAfter);
     try {
-      return await answerRun(orchestrator, runId, id, reply.content, run.resumeAfter);
+      return await (reply.action === "decline"
+        ? decideRun(orchestrator, runId, false, [id])
+        : answerRun(orchestrator, runId, id, reply.content));
     } catch (error) {
-      if (!(error instanceof Refusal && error.code === "invalid_request")) throw error;
+      if (!(error instanceof Refusal)) throw error;
+      if (error.code === "not_awaiting_approval") {
+        show(screen, "This question was settled elsewhere in the meantime, so your reply was not taken.");
+        return getRun(orchestrator, runId);
+      }
+      if (error.code !== "invalid_request") throw error;
       show(screen, error.message);
     }
   }
@@ -59,12 +51,12 @@ async function settle(runId: string, follower: Follower, first: Ending, conversi
   let ending = first;
   while (confirm ?? fill) {
     const { pending = [] } = ending;
-    const call = pending.find(({ id }) => id === (only ?? id));
+    const call = pending.find(({ toolCallId }) => only === undefined || toolCallId === only);
     if (!call) break;
     const { question } = call;
     const run = await (question
-      ? promptAnswer(runId, { ...call, question }, follower, conversing)
-      : promptApproval(runId, call, follower, conversing));
+      ? promptAnswer(runId, { ...call, question }, conversing)
+      : promptApproval(runId, call, conversing));
     if (!run && signal.aborted) {
       await cancelRun(orchestrator, runId);
       return { status: "cancelled" };
@@ -122,12 +114,17 @@ function resume(run: RunView, options: Options, send?: () => Promise<RunView>): 
 }
 
 /** Decides a run's pending calls, or only `calls`, and shows the rest of it. */
-export function decide(
+export async function decide(
   run: RunView,
   { approved, calls }: { approved: boolean; calls?: string[] },
   options: Options,
 ): Promise<Outcome> {
-  return resume(run, options, () => decideRun(options.orchestrator, run.id, approved, calls, run.resumeAfter));
+  if (approved && run.pending.some(({ question }) => question))
+    throw new UserError(
+      "This run awaits no approval. A tool asks a question: use `toolbus answer` or `toolbus reject`.",
+    );
+  const ids = calls ?? run.pending.map(({ id }) => id);
+  return resume(run, options, () => decideRun(options.orchestrator, run.id, approved, ids));
 }
 
 /** Answers a run's question with `content`, or else through the prompts, and shows the rest of it. */
@@ -141,10 +138,10 @@ export async function answer(
   if (first === undefined)
     throw new UserError("This run asks no question. It awaits `toolbus approve` or `toolbus reject`.");
   if (call === undefined ? content && asking.length > 1 : !asking.includes(call)) {
-    throw new UserError(`Add --call with the id of a call that asks: ${printable(asking.join(", "))}.`);
+    throw new UserError(`Give --call the id of a question that is open: ${printable(asking.join(", "))}.`);
   }
-  if (!content) return resume(run, { ...options, only: call });
-  return resume(run, options, () => answerRun(options.orchestrator, run.id, call ?? first, content, run.resumeAfter));
+  if (!content) return resume(run, { ...options, only: run.pending.find(({ id }) => id === call)?.toolCallId });
+  return resume(run, options, () => answerRun(options.orchestrator, run.id, call ?? first, content));
 }
 
 /** Whether a command that ended this way succeeded. */

@@ -122,17 +122,11 @@ export function cancelRun(to: Orchestrator, id: string): Promise<RunView> {
   return view(to, `${runPath(id)}/cancel`, {});
 }
 
-/** Without `calls`, it decides all that are pending. */
-export function decideRun(
-  to: Orchestrator,
-  id: string,
-  approved: boolean,
-  calls: string[] | undefined,
-  seen: number,
-): Promise<RunView> {
-  return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls, seen });
+/** `calls` are ids in the run's `pending`. */
+export function decideRun(to: Orchestrator, id: string, approved: boolean, calls: string[]): Promise<RunView> {
+  return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls });
 }
 
-export function answerRun(to: Orchestrator, id: string, call: string, content: object, seen: number): Promise<RunView> {
-  return view(to, `${runPath(id)}/answer`, { call, content, seen });
+export function answerRun(to: Orchestrator, id: string, call: string, content: object): Promise<RunView> {
+  return view(to, `${runPath(id)}/answer`, { call, content });
 }

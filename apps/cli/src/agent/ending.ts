@@ -61,19 +61,24 @@ function pendingLines(call: PendingCall): string[] {
   return [whole, ...questionLines(name, question), ...fields];
 }
 
-/** What a run waits on, and the commands that continue it. `run` is what follows each command's name. */
+/**
+ * What a run waits on, and the commands that continue it. `run` is what follows each command's name. Those for a
+ * question name it, so that one which is run twice does not decide the next.
+ */
 function waitingAdvice(pending: PendingCall[], run: string): string[] {
-  const questions = pending.flatMap(({ question }) => question ?? []);
-  const [asks, holds] = [questions.length > 0, questions.length < pending.length];
-  const needs = [holds && "approval", asks && "answer"].filter(Boolean).join(" and ");
-  const hasFields = questions.some(({ requestedSchema }) => formFieldsOf(requestedSchema).length > 0);
-  return [
-    ...pending.flatMap(pendingLines),
-    `This needs your ${needs}${pending.length > 1 ? " (add --call ID to decide one call)" : ""}. Run one of:`,
-    ...(holds ? [`  toolbus approve ${run}`] : []),
-    ...(asks ? [`  toolbus answer ${run} '${hasFields ? '{"FIELD":VALUE}' : "{}"}'`] : []),
+  const answers = pending.flatMap(({ id, question }) => {
+    if (!question) return [];
+    const content = formFieldsOf(question.requestedSchema).length > 0 ? '{"FIELD":VALUE}' : "{}";
+    return [`  toolbus answer ${run} --call ${id} '${content}'`, `  toolbus reject ${run} --call ${id}`];
+  });
+  const approvals = [
+    `This needs your approval${pending.length > 1 ? " (add --call ID to decide one call)" : ""}. Run one of:`,
+    `  toolbus approve ${run}`,
     `  toolbus reject ${run}`,
   ];
+  // The calls of one pause either all await approval, or all ask.
+  const commands = answers.length > 0 ? ["This needs your answer. Run one of:", ...answers] : approvals;
+  return [...pending.flatMap(pendingLines), ...commands];
 }
 
 function adviceOf(

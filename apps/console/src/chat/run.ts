@@ -52,7 +52,7 @@ type Facts = Pick<RunView, "id" | "question" | "assistant" | "sample"> & {
 export interface Run extends Facts {
   log: ReadonlySignal<RunState>;
   pending: ReadonlySignal<PendingCall[]>;
-  /** The last reply was not sent, since its question had been settled elsewhere. */
+  /** The last reply was not taken, since its question had been settled elsewhere. */
   cameTooLate: ReadonlySignal<boolean>;
   connection: ReadonlySignal<"open" | "retrying" | "lost">;
   /** Why the connection was lost. */
@@ -61,8 +61,8 @@ export interface Run extends Facts {
   follow(stream?: Response): Promise<void>;
   /** Looks again at once, if it is waiting. */
   wake(): void;
-  decide(callId: string, verb: "approve" | "reject"): Promise<void>;
-  answer(callId: string, content: Record<string, unknown>): Promise<void>;
+  decide(id: string, verb: "approve" | "reject"): Promise<void>;
+  answer(id: string, content: Record<string, unknown>): Promise<void>;
   cancel(): Promise<void>;
 }
 
@@ -117,21 +117,15 @@ export function createRun(facts: Facts, leaving: AbortSignal, onChange: () => vo
 
   const isStillPaused = async (): Promise<boolean> => takePending(await getJson<RunView>(path, { signal: leaving }));
 
-  const asks = (callId: string): boolean => pending.peek().some(({ id, question }) => id === callId && question);
-
-  /** A call keeps its id when it asks again, so what was meant for one question must not reach the next. */
-  async function stillAsks(callId: string): Promise<boolean> {
-    const { lastId } = log.peek();
-    return (await isStillPaused()) && log.peek().lastId === lastId && asks(callId);
-  }
-
-  async function settle(callId: string, verb: string, body: object): Promise<void> {
-    const seen = log.peek().lastId;
+  async function settle(id: string, verb: string, body: object): Promise<void> {
+    const isQuestion = pending.peek().some((call) => call.id === id && call.question);
     isOwn = true;
+    cameTooLate.value = false;
     try {
-      cameTooLate.value = asks(callId) && !(await stillAsks(callId));
-      if (cameTooLate.peek()) return;
-      takePending(await getJson<RunView>(`${path}/${verb}`, { body: { ...body, seen } }));
+      takePending(await getJson<RunView>(`${path}/${verb}`, { body }));
+    } catch (error) {
+      if (!(isQuestion && error instanceof ApiFailure && error.code === "not_awaiting_approval")) throw error;
+      cameTooLate.value = true;
     } finally {
       wake();
     }
@@ -183,8 +177,8 @@ export function createRun(facts: Facts, leaving: AbortSignal, onChange: () => vo
     lostBy,
     follow,
     wake,
-    decide: (callId, verb) => settle(callId, verb, { calls: [callId] }),
-    answer: (callId, content) => settle(callId, "answer", { call: callId, content }),
+    decide: (id, verb) => settle(id, verb, { calls: [id] }),
+    answer: (id, content) => settle(id, "answer", { call: id, content }),
     async cancel() {
       await request(`${path}/cancel`, { body: {} }).finally(wake);
       onChange();

@@ -95,12 +95,10 @@ export function Work({ run, isTimed, onRetry, onButtonGone }: Props & { isTimed?
       {status === "paused" &&
         run.pending.value.map((call) => {
           const props = { run, call, onDecided: onButtonGone };
-          // A call may ask again, and then starts with an empty form.
-          const key = `${call.id} ${log.lastId}`;
           return call.question ? (
-            <QuestionForm key={key} {...props} question={call.question} />
+            <QuestionForm key={call.id} {...props} question={call.question} />
           ) : (
-            <Approval key={key} {...props} />
+            <Approval key={call.id} {...props} />
           );
         })}
       {answer && (

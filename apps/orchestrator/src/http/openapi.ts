@@ -156,7 +156,11 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
   "/v1/runs/{id}/cancel": { post: { id: "cancelRun", summary: "Cancel a run", json: "Run", errors: NO_RUN } },
   "/v1/runs/{id}/approve": { post: { id: "approveRun", summary: "Approve some or all pending calls", ...DECISION } },
   "/v1/runs/{id}/reject": {
-    post: { id: "rejectRun", summary: "Reject some or all pending calls, or decline their questions", ...DECISION },
+    post: {
+      id: "rejectRun",
+      summary: "Reject some or all pending calls, or decline the questions that are named",
+      ...DECISION,
+    },
   },
   "/v1/runs/{id}/answer": {
     post: {

@@ -1,11 +1,12 @@
 import type { Auth } from "@toolbus/access";
-import { answerSchema, runSummarySchema, seenSchema } from "@toolbus/agent-client";
+import { answerSchema, runSummarySchema } from "@toolbus/agent-client";
 import { readTrace } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { ApiError, invalidRequest } from "../errors.ts";
 import type { Assistant } from "../runs/assistants.ts";
+import { asksInstead } from "../runs/decisions.ts";
 import type { Run } from "../runs/run.ts";
 import type { Runs } from "../runs/service.ts";
 import type { SummaryRequest } from "../runs/summaries.ts";
@@ -23,8 +24,7 @@ export const decisionSchema = z.object({
     .array(z.string())
     .min(1)
     .optional()
-    .describe("The ids of the calls to decide. The default is all that are pending."),
-  seen: seenSchema,
+    .describe("The ids in `pending` to decide. The default is all that await approval. A question must be named."),
 });
 
 interface RouteOptions {
@@ -35,9 +35,6 @@ interface RouteOptions {
 }
 
 const ownerOf = (c: Context<Env>): string | undefined => c.get("identity")?.id;
-
-/** A decision is taken only while the run is at the pause that its sender knows. */
-const asSeen = (run: Run, seen = Infinity): Run => ({ ...run, resumeAfter: Math.min(run.resumeAfter, seen) });
 
 function wholeNumber(name: string, text: string, least: number, most: number): number {
   if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
@@ -92,7 +89,9 @@ export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Ho
     const run = await runs.get(owner, last?.id ?? "");
     const decisions = Object.fromEntries(entries.map((entry) => [entry.interruptId, decisionOf(entry, run.pending)]));
     const open = run.pending.find(({ id }) => !Object.hasOwn(decisions, id));
-    if (open) throw invalidRequest(`resume must answer every interrupt, and ${open.id} is missing.`);
+    // One that names something else is late or wrong, and `decide` says which.
+    const isCurrent = entries.every(({ interruptId }) => run.pending.some(({ id }) => id === interruptId));
+    if (open && isCurrent) throw invalidRequest(`resume must answer every interrupt, and ${open.id} is missing.`);
     return (await runs.decide(run, decisions, runId ?? run.invocationId)).run;
   }
 
@@ -129,19 +128,17 @@ export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Ho
   app.post("/runs/:id/cancel", async (c) => c.json(await runs.cancel(await runs.get(ownerOf(c), c.req.param("id")))));
   for (const verb of ["approve", "reject"] as const) {
     app.post(`/runs/:id/${verb}`, async (c) => {
-      const { calls, seen } = await readBody(c, decisionSchema, "decision");
+      const { calls } = await readBody(c, decisionSchema, "decision");
       const run = await runs.get(ownerOf(c), c.req.param("id"));
+      if (!calls && run.pending.some(({ question }) => question)) throw asksInstead(run.pending);
       const decisions = (calls ?? run.pending.map(({ id }) => id)).map((id) => [id, verb === "approve"]);
-      return c.json((await runs.decide(asSeen(run, seen), Object.fromEntries(decisions))).view);
+      return c.json((await runs.decide(run, Object.fromEntries(decisions))).view);
     });
   }
   app.post("/runs/:id/answer", async (c) => {
-    const { call, content, seen } = await readBody(c, answerSchema, "answer");
+    const { call, content } = await readBody(c, answerSchema, "answer");
     const run = await runs.get(ownerOf(c), c.req.param("id"));
-    const ids = run.pending.map(({ id }) => id);
-    if (call === undefined && ids.length > 1)
-      throw invalidRequest(`Several calls are pending, so name one in call: ${ids.join(", ")}.`);
-    return c.json((await runs.decide(asSeen(run, seen), { [call ?? ids[0] ?? ""]: { content } })).view);
+    return c.json((await runs.decide(run, { [call]: { content } })).view);
   });
 
   app.get("/threads", async (c) => c.json(await threads.list(ownerOf(c), pageOf(c))));

@@ -15,7 +15,7 @@ import type { Recorder } from "../graph/recorder.ts";
 import type { RecordOf } from "../graph/records.ts";
 import { inputAttributes, outputAttributes, spanToolName, tokenAttributes } from "../graph/span-attributes.ts";
 import type { Model } from "../models/model.ts";
-import { CANCELLED, HANDED_OVER, questionIn, restsAt, type Run } from "./run.ts";
+import { callIdOf, CANCELLED, HANDED_OVER, questionIn, restsAt, type Run } from "./run.ts";
 import { createSpanJournal, recoverSpans, type SpanJournal } from "./span-journal.ts";
 import { usageIn } from "./summaries.ts";
 
@@ -119,7 +119,7 @@ export function recordApprovalWait(
   const asks = paused.held.some(({ question }) => question);
   const named = (decision: boolean | undefined): string[] | undefined => {
     const names = paused.held
-      .filter(({ id }) => (asks ? answered : decisions).get(id) === decision)
+      .filter((call) => (asks ? answered : decisions).get(callIdOf(call)) === decision)
       .map(({ name }) => spanToolName(name));
     return names.length > 0 ? names : undefined;
   };

@@ -43,42 +43,78 @@ async function paused(calls, tools, { answer = "Booked.", variables } = {}) {
     if (view.status !== "queued") return { status: response.status, view };
     return { view, ...(await hear(await fetch(`${stack.url}/v1/runs/r/events?after=${view.resumeAfter}`))) };
   }
-  return { ...stack, first, reply };
+  const pendingIds = async () => (await stack.get("/runs/r")).pending.map(({ id }) => id);
+  const fill = async (content) => reply("answer", { call: (await pendingIds())[0], content });
+  return { ...stack, first, reply, pendingIds, fill };
 }
 
 describe("a tool's question", () => {
-  test("is not answered by an approval or an answer that was meant for an earlier pause", async () => {
-    const twice = { name: "wipe", annotations: {}, handler: () => ask({ sure: SURE }) };
-    const { reply, url } = await paused([call("wipe")], [twice]);
-    const now = async () => (await fetch(`${url}/v1/runs/r`)).json();
-    for (const [verb, body] of Object.entries({ approve: {}, answer: { content: {} } })) {
-      const { resumeAfter: seen } = await now();
-      expect((await reply(verb, { ...body, seen })).view.status).toBe("queued");
-      expect(await reply(verb, { ...body, seen })).toMatchObject({ status: 409 });
-      expect((await now()).pending).toMatchObject([{ question: SURE }]);
+  const nagging = (more) => [{ name: "wipe", handler: () => ask({ sure: SURE }), ...more }];
+  const LATE = { status: 409, view: { error: { code: "not_awaiting_approval" } } };
+
+  test("is not decided by a repeat of its call's approval, nor by any reply that does not name it", async () => {
+    const { reply, pendingIds, bridge } = await paused([call("wipe")], nagging({ annotations: {} }));
+    expect(await pendingIds()).toEqual(["call-1-0"]);
+    await reply("approve");
+    const ids = await pendingIds();
+    for (const [verb, body] of [
+      ["approve", {}],
+      ["approve", { calls: ["call-1-0"] }],
+      ["approve", { calls: ids }],
+      ["reject", {}],
+      ["reject", { calls: ["call-1-0"] }],
+      ["answer", { call: "call-1-0", content: {} }],
+    ]) {
+      expect(await reply(verb, body)).toMatchObject(LATE);
     }
+    expect((await reply("answer", { content: {} })).status).toBe(400);
+    expect([await pendingIds(), bridge.calls.length]).toEqual([ids, 1]);
+  });
+
+  test("is not decided by a repeat of the reply to the one before", async () => {
+    const { reply, pendingIds, post, bridge } = await paused([call("wipe")], nagging());
+    async function resume(interruptId, status) {
+      const response = await post({ threadId: "t", runId: "x", messages: [], resume: [{ interruptId, status }] });
+      return response.ok ? hear(response) : { status: response.status, view: await response.json() };
+    }
+    const replies = [
+      (id) => reply("answer", { call: id, content: {} }),
+      (id) => reply("reject", { calls: [id] }),
+      (id) => resume(id, "resolved"),
+      (id) => resume(id, "cancelled"),
+    ];
+    for (const send of replies) {
+      const [id] = await pendingIds();
+      expect((await send(id)).last.outcome.interrupts).toMatchObject([{ toolCallId: "call-1-0" }]);
+      expect(await send(id)).toMatchObject(LATE);
+    }
+    expect(bridge.calls).toHaveLength(1 + replies.length);
   });
 
   test("pauses the run, and its answer goes back with the server's state while other calls keep their results", async () => {
     const tools = [asking("book", { q: SEATS }), { name: "get_weather", handler: rain }];
-    const { first, reply, get, bridge, gemini } = await paused([call("book", { film: "Up" }), weather()], tools);
+    const { first, fill, get, bridge, gemini } = await paused([call("book", { film: "Up" }), weather()], tools);
     const pending = { name: "book", arguments: { film: "Up" }, question: SEATS };
-    const id = "call-1-0";
+    const [{ id }] = first.last.outcome.interrupts;
+    const toolCallId = "call-1-0";
     expect(first.last.outcome.interrupts).toEqual([
       {
         id,
-        toolCallId: id,
+        toolCallId,
         reason: "input_required",
         message: SEATS.message,
         responseSchema: SEATS.requestedSchema,
         metadata: pending,
       },
     ]);
-    expect(await get("/runs/r")).toMatchObject({ status: "awaiting_approval", pending: [{ id, ...pending }] });
+    expect(await get("/runs/r")).toMatchObject({
+      status: "awaiting_approval",
+      pending: [{ id, toolCallId, ...pending }],
+    });
     const foldAll = (events) => events.reduce((state, event, at) => fold(state, at + 1, event), EMPTY_RUN);
-    expect(foldAll(first.events)).toMatchObject({ status: "paused", pending: [{ id, ...pending }] });
+    expect(foldAll(first.events)).toMatchObject({ status: "paused", pending: [{ id, toolCallId, ...pending }] });
 
-    const { last, events } = await reply("answer", { content: { seats: 2 } });
+    const { last, events } = await fill({ seats: 2 });
     expect(last.result.answer).toBe("Booked.");
     expect(told(gemini.requests[1])).toEqual([
       '{"q":{"action":"accept","content":{"seats":2}}}',
@@ -99,37 +135,37 @@ describe("a tool's question", () => {
   });
 
   test("keeps waiting after an answer that does not fit, and names the field", async () => {
-    const { reply, bridge } = await paused([call("book")], [asking("book", { q: SEATS })]);
-    for (const [verb, body, words] of [
-      ["answer", { content: {} }, "seats is required"],
-      ["answer", { content: { seats: "2" } }, "seats must be integer"],
-      ["answer", { content: { seats: 0 } }, "seats must be >= 1"],
-      ["answer", { content: { seats: 1, row: "side" } }, "row must be one of front, back"],
-      ["answer", { content: { seats: 1, sets: 1 } }, "sets is not a field"],
-      ["answer", { content: { seats: 1 }, call: "other" }, "No call other"],
-      ["answer", {}, "content"],
-      ["approve", {}, "needs an answer and not an approval: seats is required"],
+    const { reply, pendingIds, bridge } = await paused([call("book")], [asking("book", { q: SEATS })]);
+    const [id] = await pendingIds();
+    for (const [body, words] of [
+      [{ content: {} }, "seats is required"],
+      [{ content: { seats: "2" } }, "seats must be integer"],
+      [{ content: { seats: 0 } }, "seats must be >= 1"],
+      [{ content: { seats: 1, row: "side" } }, "row must be one of front, back"],
+      [{ content: { seats: 1, sets: 1 } }, "sets is not a field"],
+      [{}, "content"],
     ]) {
-      const { status, view } = await reply(verb, body);
+      const { status, view } = await reply("answer", { call: id, ...body });
       expect([status, view.error.message]).toEqual([400, expect.stringContaining(words)]);
     }
+    expect((await reply("answer", { call: "other", content: { seats: 1 } })).view.error.message).toContain(id);
     expect(bridge.calls).toHaveLength(1);
-    expect((await reply("answer", { content: { seats: 1, row: "back" } })).last.result.answer).toBe("Booked.");
-    expect((await reply("answer", { content: { seats: 1 } })).view.error.code).toBe("not_awaiting_approval");
+    expect((await reply("answer", { call: id, content: { seats: 1, row: "back" } })).last.result.answer).toBe(
+      "Booked.",
+    );
+    expect((await reply("answer", { call: id, content: { seats: 1 } })).view.error.code).toBe("not_awaiting_approval");
   });
 
   test("of a write comes after its approval, and a call's several questions come one after another", async () => {
     const tools = [asking("book", { a: SEATS, b: SURE, c: SURE }, { annotations: {} })];
-    const { first, reply, bridge, gemini } = await paused([call("book")], tools);
+    const { first, reply, fill, pendingIds, bridge, gemini } = await paused([call("book")], tools);
     expect(first.last.outcome.interrupts).toMatchObject([{ reason: "tool_call" }]);
-    expect((await reply("answer", { content: {} })).view.error.message).toContain("has asked no question");
+    expect((await fill({})).view.error.message).toContain("has asked no question");
     expect((await reply("approve")).last.outcome.interrupts).toMatchObject([{ message: SEATS.message }]);
-    expect((await reply("answer", { content: { seats: 3 } })).last.outcome.interrupts).toMatchObject([
-      { message: "Sure?" },
-    ]);
-    await reply("approve");
+    expect((await fill({ seats: 3 })).last.outcome.interrupts).toMatchObject([{ message: "Sure?" }]);
+    await fill({});
     expect(bridge.calls).toHaveLength(1);
-    await reply("reject");
+    await reply("reject", { calls: await pendingIds() });
     expect(JSON.parse(told(gemini.requests[1])[0])).toEqual({
       a: { action: "accept", content: { seats: 3 } },
       b: { action: "accept", content: {} },
@@ -138,14 +174,14 @@ describe("a tool's question", () => {
   });
 
   test("from two calls is answered by call, and the run goes on when none is left", async () => {
-    const { reply, gemini } = await paused(
+    const { reply, fill, pendingIds, gemini } = await paused(
       [call("book", { n: 1 }), call("book", { n: 2 })],
       [asking("book", { q: SEATS })],
     );
-    expect((await reply("answer", { content: { seats: 1 } })).view.error.message).toContain("call-1-0, call-1-1");
-    const { view } = await reply("answer", { call: "call-1-1", content: { seats: 2 } });
-    expect(view).toMatchObject({ status: "awaiting_approval", pending: [{ id: "call-1-0" }] });
-    await reply("answer", { content: { seats: 1 } });
+    const [one, two] = await pendingIds();
+    const { view } = await reply("answer", { call: two, content: { seats: 2 } });
+    expect(view).toMatchObject({ status: "awaiting_approval", pending: [{ id: one, toolCallId: "call-1-0" }] });
+    await fill({ seats: 1 });
     expect(told(gemini.requests[1]).map((each) => JSON.parse(each).q.content.seats)).toEqual([1, 2]);
   });
 
@@ -168,19 +204,20 @@ describe("a tool's question", () => {
   });
 
   test("is given up after 20 rounds", async () => {
-    const { reply, gemini, bridge } = await paused([call("nag")], [{ name: "nag", handler: () => ask({ q: SURE }) }]);
-    for (let round = 1; round < 20; round++) expect((await reply("approve")).last.outcome.type).toBe("interrupt");
-    expect((await reply("approve")).last.result.answer).toBe("Booked.");
+    const { fill, gemini, bridge } = await paused([call("nag")], [{ name: "nag", handler: () => ask({ q: SURE }) }]);
+    for (let round = 1; round < 20; round++) expect((await fill({})).last.outcome.type).toBe("interrupt");
+    expect((await fill({})).last.result.answer).toBe("Booked.");
     expect([bridge.calls.length, told(gemini.requests[1])]).toEqual([21, [expect.stringContaining("after 20 rounds")]]);
   });
 
   test("that does not fit one pause comes in the next, and one that fits none fails its call", async () => {
     const long = (chars) => ({ q: { ...SURE, message: "x".repeat(chars) } });
     const calls = [...Array.from({ length: 6 }, (_, n) => call("book", { n })), call("huge")];
-    const { first, reply, gemini } = await paused(calls, [asking("book", long(60_000)), asking("huge", long(70_000))]);
+    const { first, fill, gemini } = await paused(calls, [asking("book", long(60_000)), asking("huge", long(70_000))]);
     expect(first.last.outcome.interrupts).toHaveLength(4);
-    expect((await reply("approve")).last.outcome.interrupts).toHaveLength(2);
-    await reply("approve");
+    for (let n = 0; n < 3; n++) await fill({});
+    expect((await fill({})).last.outcome.interrupts).toHaveLength(2);
+    for (let n = 0; n < 2; n++) await fill({});
     expect(told(gemini.requests[1])).toEqual([
       ...Array(6).fill(expect.stringContaining("accept")),
       expect.stringContaining("64 KiB"),
@@ -196,11 +233,9 @@ describe("a tool's question", () => {
       { name: "book", handler: ({ inputResponses }) => (inputResponses ? text("Noted.") : ask({ q: form })) },
     ];
     const answer = "Up to €250 on 2027-03-04, not €99.";
-    const { reply, gemini, ask: again } = await paused([call("book")], tools, { answer });
+    const { fill, gemini, ask: again } = await paused([call("book")], tools, { answer });
     const unverified = [{ kind: "amount", text: "€99" }];
-    expect((await reply("answer", { content: { most: 250, day: "2027-03-04" } })).last.result.unverified).toEqual(
-      unverified,
-    );
+    expect((await fill({ most: 250, day: "2027-03-04" })).last.result.unverified).toEqual(unverified);
     gemini.script.push({ text: answer });
     expect((await again("Again?", { threadId: "t" })).last.result.unverified).toEqual(unverified);
   });
@@ -214,8 +249,8 @@ describe("a tool's question", () => {
   test("can be followed in the spans", async () => {
     const receiver = await startSpanReceiver();
     onTestFinished(() => receiver.close());
-    const { reply, telemetry } = await paused([call("book")], [asking("book", { q: SEATS })], receiver);
-    await reply("answer", { content: { seats: 2 } });
+    const { fill, telemetry } = await paused([call("book")], [asking("book", { q: SEATS })], receiver);
+    await fill({ seats: 2 });
     await telemetry.close();
     const values = (name, key) =>
       receiver.spans.filter((span) => span.name.startsWith(name)).map(({ attributes }) => attributes[`toolbus.${key}`]);

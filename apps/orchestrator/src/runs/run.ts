@@ -1,4 +1,5 @@
-import type { PendingCall, RunEvent, RunFacts, RunView } from "@toolbus/agent-client";
+import { randomUUID } from "node:crypto";
+import { type PendingCall, pendingIn, type RunEvent, type RunFacts, type RunView } from "@toolbus/agent-client";
 import type { TraceCarrier } from "@toolbus/runtime";
 import { bytesOf, type Log } from "../graph/log.ts";
 import { createRecorder, type Recorder } from "../graph/recorder.ts";
@@ -35,8 +36,10 @@ export interface Run extends RunHeader, Omit<RunView, "question"> {
   decisions: Map<string, boolean>;
   /** The calls of its latest pause, decided or not. */
   held: PendingCall[];
-  /** Of those that asked a question, whether each has been answered or declined. */
+  /** Of those that asked a question, by call id, whether each has been answered or declined. */
   answered: Map<string, boolean>;
+  /** The ids of all the questions that it has put, open or not. */
+  questionIds: string[];
   /** When it came to its status. Like `activeMs`, it is NaN where a log from format 1 does not say. */
   since: number;
   /** How long it was queued or running before that. */
@@ -44,6 +47,8 @@ export interface Run extends RunHeader, Omit<RunView, "question"> {
   /** It was resumed without a follower, so having none does not mean that it was abandoned. */
   unattended?: boolean;
 }
+
+export const callIdOf = ({ id, toolCallId = id }: PendingCall): string => toolCallId;
 
 export const isActive = ({ status }: Run): boolean => status === "queued" || status === "running";
 export const hasEnded = (run: Run): boolean => !isActive(run) && run.status !== "awaiting_approval";
@@ -92,7 +97,7 @@ function transition(run: Run, record: LogRecord): Partial<Run> {
         ...run.answered,
         ...(record.answers ?? []).map(({ id, content }) => [id, content !== undefined] as const),
       ]);
-      const pending = run.pending.filter(({ id, question }) => !(question ? answered : decisions).has(id));
+      const pending = run.pending.filter((call) => !(call.question ? answered : decisions).has(callIdOf(call)));
       return {
         decisions,
         answered,
@@ -104,13 +109,14 @@ function transition(run: Run, record: LogRecord): Partial<Run> {
       return { facts: run.facts?.traceId ? run.facts : record.metadata };
     case "RUN_FINISHED": {
       if (record.result) return { status: "done", holder: undefined, result: record.result };
-      const pending = record.outcome?.interrupts.map(({ toolCallId, metadata }) => ({ id: toolCallId, ...metadata }));
+      const pending = pendingIn(record);
       return {
         status: "awaiting_approval",
         holder: undefined,
         pending,
         held: pending,
         answered: new Map(),
+        questionIds: [...run.questionIds, ...pending.flatMap(({ id, question }) => (question ? id : []))],
         resumeAfter: run.lastEvent,
       };
     }
@@ -135,7 +141,8 @@ export function runOf(records: readonly LogRecord[]): Run | undefined {
   const { header, invocationId, stack } = first;
   const blank = { trace: {}, lastEvent: 0, resumeAfter: 0, crashes: 0, pending: [], held: [], decisions: new Map() };
   const times = { since: Date.parse(header.createdAt), activeMs: 0 };
-  const run: Run = { ...header, ...blank, ...times, answered: new Map(), status: "queued", invocationId, stack };
+  const questions = { answered: new Map(), questionIds: [] };
+  const run: Run = { ...header, ...blank, ...times, ...questions, status: "queued", invocationId, stack };
   for (const record of records) {
     if (isEvent(record)) run.lastEvent++;
     const change = transition(run, record);
@@ -173,7 +180,7 @@ export function pauseEvent(
       !question || ((bytes += bytesOf(question)) <= MAX_PAUSE_QUESTIONS_BYTES && !(unlisted && at > 0)),
   );
   const interrupts = shown.map(({ id, ...call }) => ({
-    id,
+    id: call.question ? `question-${randomUUID().slice(-12)}` : id,
     reason: call.question ? ("input_required" as const) : ("tool_call" as const),
     toolCallId: id,
     message: call.question?.message ?? `${call.name} may change something. Approve it?`,

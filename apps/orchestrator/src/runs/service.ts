@@ -8,7 +8,7 @@ import { bytesOf, startLog, tryFlush } from "../graph/log.ts";
 import { createQuoter, isEvent, type RunHeader, type Told } from "../graph/records.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 import { recordApprovalWait } from "./agent-span.ts";
-import { checkDecisions, type Decision } from "./decisions.ts";
+import { checkDecisions, type Decision, notAwaiting } from "./decisions.ts";
 import { expectedBytes } from "./memory.ts";
 import type { RunMeter } from "./metrics.ts";
 import { CANCELLED, hasEnded, isActive, recordFailure, type Run, runOf, titleOf, viewOf } from "./run.ts";
@@ -59,7 +59,7 @@ export interface Runs {
   get(owner: string | undefined, id: string): Promise<Run>;
   view(owner: string | undefined, id: string): Promise<RunView>;
   list(owner: string | undefined, request: SummaryRequest): ReturnType<typeof listSummaries>;
-  /** By call id. The run goes on once every pending call is decided. A caller that will follow it names the invocation. */
+  /** By their ids in `pending`. The run goes on once every pending call is decided. A caller that will follow it names the invocation. */
   decide(run: Run, decisions: Record<string, Decision>, invocationId?: string): Promise<{ run: Run; view: RunView }>;
   /** Returns once the run has stopped. One that has already ended stays as it is. */
   cancel(run: Run): Promise<RunView>;
@@ -303,12 +303,10 @@ export function createRuns(
         );
       }
       const decided = await change(known, ({ run, log }) => {
-        if (run.status !== "awaiting_approval")
-          throw conflict("not_awaiting_approval", `This run awaits no approval: it is ${run.status}.`);
-        // One call can pause a run several times under the same id.
+        if (run.status !== "awaiting_approval") throw notAwaiting(`This run awaits no approval: it is ${run.status}.`);
         if (run.resumeAfter !== known.resumeAfter)
-          throw conflict("not_awaiting_approval", "This run has gone on, and now awaits something else.");
-        const decisions = checkDecisions(run.pending, byId);
+          throw notAwaiting("This run has gone on, and now awaits something else.");
+        const decisions = checkDecisions(run, byId);
         const invocationId = followedAs ?? known.invocationId;
         log.append({ type: "decided", ...decisions, invocationId, stack: store.stack, unattended: !followedAs });
       });

@@ -84,14 +84,14 @@ function contentIn(message: string, fields: FormField[]): Record<string, unknown
   );
 }
 
-/** What a message answers. Nothing for a form without fields, which is decided as an approval is. */
+/** What a message answers. A form without fields is decided as an approval is, so other words give nothing. */
 export function answerIn(
   message: string,
   question: Question,
 ): { decision: Decision } | { problems: string } | undefined {
   const fields = formFieldsOf(question.requestedSchema);
-  if (fields.length === 0) return undefined;
   const word = decisionIn(message);
+  if (fields.length === 0) return word === undefined ? undefined : { decision: word && { content: {} } };
   // "No" is an answer to a single field.
   if (word === false && (fields.length > 1 || !folded(message).startsWith("no"))) return { decision: false };
   const json = jsonIn(message);
