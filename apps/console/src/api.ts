@@ -1,4 +1,5 @@
 import { signal } from "@preact/signals";
+import { LongInteger, mapLeaves, parseJson, writesLongIntegers } from "@toolbus/runtime/json";
 import type { Failure } from "./explanation.tsx";
 import { apiKey, signOut } from "./session.ts";
 
@@ -39,11 +40,18 @@ interface RequestOptions {
   key?: string;
 }
 
+function refuseLongInteger(leaf: unknown): void {
+  if (!(leaf instanceof LongInteger)) return;
+  const message = `This browser cannot send every digit of ${leaf.toString()}. Use a newer one, or the command line.`;
+  throw new ApiFailure(400, "invalid_request", message);
+}
+
 /** Throws an `ApiFailure` for anything but success, or the signal's reason. A refused key signs the user out. */
 export async function request(
   path: string,
   { method, body, signal: abort, key = apiKey.peek() }: RequestOptions = {},
 ): Promise<Response> {
+  if (!writesLongIntegers()) mapLeaves({ body }, refuseLongInteger);
   const headers = {
     ...(key && { authorization: `Bearer ${key}` }),
     ...(body !== undefined && { "content-type": "application/json" }),
@@ -68,5 +76,5 @@ export async function request(
 
 /** The reply is trusted to be a `T`, since the server that sent this page describes it. */
 export async function getJson<T>(path: string, options?: RequestOptions): Promise<T> {
-  return (await request(path, options)).json();
+  return parseJson(await (await request(path, options)).text()) as T;
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { LongInteger, parseJson } from "./json.ts";
+import { LongInteger, parseJson, parseNumber } from "./json.ts";
 
 it("writes back every digit of any integer, wherever it stands", () => {
   fc.assert(
@@ -21,4 +21,21 @@ it("gives a long integer that prints whole and still computes", () => {
   const [id] = parseJson("[ 7300000000000000123 ]");
   expect(id).toBeInstanceOf(LongInteger);
   expect([`${id}`, id > 7e18]).toEqual(["7300000000000000123", true]);
+});
+
+it("keeps the digits of an integer that stands alone", () => {
+  expect(JSON.stringify(parseJson(" -7300000000000000123"))).toBe("-7300000000000000123");
+});
+
+it.each([
+  ["+007300000000000000123", "integer", "7300000000000000123"],
+  ["-7300000000000000123.0", "number", "-7300000000000000123"],
+  ["1e3", "integer", "1000"],
+  [".5", "number", "0.5"],
+  ["1e30", "number", "1e+30"],
+  ["1e30", "integer", undefined],
+  ["7300000000000000123.5", "integer", undefined],
+  ["0x10", "number", undefined],
+])("reads %s, typed as an %s, as %s", (text, kind, json) => {
+  expect(JSON.stringify(parseNumber(text, kind))).toBe(json);
 });

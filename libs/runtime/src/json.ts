@@ -1,16 +1,27 @@
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
+// A page imports this file too, so it imports nothing of Node.
 
 /** A match inside a string only costs the slower parse. */
 const MAY_HOLD_LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+const STARTS_LONG = /^\s*-?\d{16}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
+const DECIMAL = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 
-let rawJson: ((text: string) => unknown) | undefined;
+type RawJson = (text: string) => unknown;
 
-/** Node 20 has `JSON.rawJSON`, and a reviver's `source`, behind a flag. Later versions need none. */
-function loadRawJson(): (text: string) => unknown {
-  if (!("rawJSON" in JSON)) setFlagsFromString("--harmony-json-parse-with-source");
-  return runInNewContext("JSON.rawJSON");
+let loaded: { rawJson?: RawJson } | undefined;
+
+/** Node 20 has `JSON.rawJSON`, and a reviver's `source`, behind a flag. A browser from before 2025 may have neither. */
+function loadRawJson(): RawJson | undefined {
+  if ("rawJSON" in JSON) return Reflect.get(JSON, "rawJSON");
+  const node = Reflect.get(globalThis, "process");
+  node?.getBuiltinModule("node:v8").setFlagsFromString("--harmony-json-parse-with-source");
+  return node?.getBuiltinModule("node:vm").runInNewContext("JSON.rawJSON");
 }
+
+const rawJson = (): RawJson | undefined => (loaded ??= { rawJson: loadRawJson() }).rawJson;
+
+/** False only in an old browser, which writes a `LongInteger` as a string. */
+export const writesLongIntegers = (): boolean => rawJson() !== undefined;
 
 /** An integer with more digits than a number holds. It computes as the nearest number, and is written with all of them. */
 export class LongInteger extends Number {
@@ -26,17 +37,46 @@ export class LongInteger extends Number {
   }
 
   toJSON(): unknown {
-    return (rawJson ??= loadRawJson())(this.#digits);
+    return rawJson()?.(this.#digits) ?? this.#digits;
   }
+}
+
+const wouldRound = (source: string): boolean => /^-?[1-9]\d{15,}$/.test(source) && String(Number(source)) !== source;
+
+/** Where a reviver is not told the source, the digits pass through the parser as marked strings. */
+function parseMarked(text: string): unknown {
+  const mark = String(Math.random());
+  const marked = text.replace(STRING_OR_NUMBER, (token) => (wouldRound(token) ? `"${mark}${token}"` : token));
+  return JSON.parse(marked, (_key, value: unknown) =>
+    typeof value === "string" && value.startsWith(mark) ? new LongInteger(value.slice(mark.length)) : value,
+  );
 }
 
 /** `JSON.parse`, except that an integer which it would round becomes a `LongInteger`. */
 export function parseJson(text: string): unknown {
-  if (!MAY_HOLD_LONG_INTEGER.test(text)) return JSON.parse(text);
-  rawJson ??= loadRawJson();
+  if (!MAY_HOLD_LONG_INTEGER.test(text) && !STARTS_LONG.test(text)) return JSON.parse(text);
+  if (!rawJson()) return parseMarked(text);
   return JSON.parse(text, (_key, value: unknown, { source = "" }: { source?: string } = {}) =>
-    typeof value === "number" && /^-?\d{16,}$/.test(source) && String(value) !== source
-      ? new LongInteger(source)
-      : value,
+    typeof value === "number" && wouldRound(source) ? new LongInteger(source) : value,
   );
+}
+
+/** A number as a person types it, or nothing if it is none. An integer keeps every digit. */
+export function parseNumber(text: string, kind: "number" | "integer"): number | LongInteger | undefined {
+  const value = Number(text);
+  if (!DECIMAL.test(text) || !Number.isFinite(value)) return undefined;
+  const whole = /^([+-]?\d+)(?:\.0*)?$/.exec(text)?.[1];
+  if (whole === undefined) return kind === "number" || Number.isSafeInteger(value) ? value : undefined;
+  const digits = String(BigInt(whole));
+  return wouldRound(digits) ? new LongInteger(digits) : value;
+}
+
+/** A copy of a JSON object, with `change` applied to each value that is no object or list. */
+export function mapLeaves(fields: object, change: (leaf: unknown) => unknown): Record<string, unknown> {
+  function visit(value: unknown): unknown {
+    if (Array.isArray(value)) return value.map(visit);
+    const isLeaf = typeof value !== "object" || value === null || value instanceof LongInteger;
+    return isLeaf ? change(value) : mapLeaves(value, change);
+  }
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, visit(value)]));
 }

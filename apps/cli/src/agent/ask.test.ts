@@ -1,4 +1,4 @@
-import { UserError } from "@toolbus/runtime";
+import { parseJson, UserError } from "@toolbus/runtime";
 import { startFakeServer } from "@toolbus/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { answer, ask, decide } from "./ask.ts";
@@ -196,6 +196,27 @@ test("with nobody to ask, pending calls are shown whole, with the command to run
   expect(printed).toMatchObject({ status: "awaiting_approval", answer: "", pending, tokens: null });
   expect(stderr).toContain(String.raw`"reason": "a\u{202e}b\u001b"`);
   expect(stderr).toContain(`toolbus approve ${printed.runId}\n`);
+});
+
+test("a long integer is shown whole in steps, results, pending calls and JSON", async () => {
+  const json = '{"id":7300000000000000123}';
+  const metadata = { name: "refund", arguments: parseJson(json) };
+  const events = [
+    started,
+    step("think"),
+    ...call("1", "refund", json),
+    step("act"),
+    { ...rain, metadata: { ...rain.metadata, data: parseJson(json) } },
+    { type: "RUN_FINISHED", ...ids, outcome: { type: "interrupt", interrupts: [{ ...interrupts[1], metadata }] } },
+  ];
+  const waiting = view("awaiting_approval", [{ id: "2", ...metadata }]);
+  const asked = await run(streaming(events), { json: true });
+  const decided = await run((request) => (request.method === "POST" ? { body: waiting } : streaming(PAUSED)(request)), {
+    command: (conversing) => decide(waiting, { approved: true, calls: ["1"] }, conversing),
+  });
+  expect([asked.stdout, asked.stderr, decided.stderr].map((printed) => printed.match(/73\d{17}/g))).toEqual(
+    [4, 2, 1].map((count) => Array(count).fill("7300000000000000123")),
+  );
 });
 
 test("each pending call is confirmed by itself", async () => {

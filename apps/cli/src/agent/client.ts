@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type RunEvent, runEventSchema, type RunView, runViewSchema } from "@toolbus/agent-client";
-import { codeOf, printable, UserError } from "@toolbus/runtime";
+import { codeOf, parseJson, printable, UserError } from "@toolbus/runtime";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { z } from "zod";
 import { RequestFailure } from "./explain.ts";
@@ -80,7 +80,7 @@ async function* stream(to: Orchestrator, path: string, signal: AbortSignal, body
       .pipeThrough(new EventSourceParserStream({ onComment: () => timer.refresh() }));
     for await (const { id, data } of messages ?? []) {
       timer.refresh();
-      yield { id: Number(id) || undefined, event: runEventSchema.safeParse(JSON.parse(data)).data };
+      yield { id: Number(id) || undefined, event: runEventSchema.safeParse(parseJson(data)).data };
     }
   } catch (error) {
     if (error instanceof UserError && !signal.aborted) throw error;
@@ -92,7 +92,12 @@ async function* stream(to: Orchestrator, path: string, signal: AbortSignal, body
 async function view(to: Orchestrator, path: string, body?: object): Promise<RunView> {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   const response = await send(to, { path, accept: "application/json", body, signal });
-  const run = runViewSchema.safeParse(await response.json().catch(() => undefined));
+  const run = runViewSchema.safeParse(
+    await response
+      .text()
+      .then(parseJson)
+      .catch(() => undefined),
+  );
   if (run.success) return run.data;
   throw new UserError("The orchestrator's reply is not a run. Check that it is the same version as this command.");
 }

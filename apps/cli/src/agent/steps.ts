@@ -9,6 +9,7 @@ import {
   textsOf,
   type Turn,
 } from "@toolbus/agent-client";
+import { parseJson } from "@toolbus/runtime";
 import { labelled, oneLine } from "./terminal.ts";
 
 interface Call {
@@ -23,7 +24,7 @@ export type Step =
   | { type: "observe"; results: (Outcome & { id: string })[] };
 
 function callsOf({ calls }: Turn): Call[] {
-  return calls.map(({ id, name, arguments: json }) => ({ id, name, arguments: JSON.parse(json || "{}") }));
+  return calls.map(({ id, name, arguments: json }) => ({ id, name, arguments: parseJson(json || "{}") }));
 }
 
 /** A run as `--json` prints it. */

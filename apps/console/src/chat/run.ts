@@ -8,6 +8,7 @@ import {
   type RunState,
   type RunView,
 } from "@toolbus/agent-client";
+import { parseJson } from "@toolbus/runtime/json";
 import { createParser } from "eventsource-parser";
 import { ApiFailure, getJson, request } from "../api.ts";
 import type { Language } from "../language.ts";
@@ -21,8 +22,8 @@ async function readEvents({ body }: Response, log: Signal<RunState>, stop: Abort
   let folded = log.peek();
   const parser = createParser({
     onEvent({ id, data }) {
-      const event: RunEvent = JSON.parse(data);
-      folded = fold(folded, Number(id), event);
+      // The server that sent this page sends its events.
+      folded = fold(folded, Number(id), parseJson(data) as RunEvent);
     },
   });
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();

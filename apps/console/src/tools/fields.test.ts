@@ -1,3 +1,4 @@
+import { parseJson } from "@toolbus/runtime/json";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { argumentsOf, fieldsOf, wholeArgumentsOf, wholeFieldOf } from "./fields.ts";
@@ -108,11 +109,23 @@ describe("argumentsOf", () => {
 
   it.each([
     ["integer", "1.5", "notInteger"],
-    ["integer", "9007199254740993", "notInteger"],
+    ["integer", "1e30", "notInteger"],
     ["number", "1e999", "notNumber"],
     ["object", "{a: 1}", "notJson"],
   ])("refuses the %s %s", (type, text, problem) => {
     expect(read({ type }, text)).toEqual({ problem, name: "x" });
+  });
+
+  it.each([
+    ['{"type":"integer"}', "9007199254740993"],
+    ['{"type":"number"}', "-7300000000000000123"],
+    ['{"type":"object"}', '{"ids":[7300000000000000123]}'],
+    ["{}", "7300000000000000123"],
+    ['{"enum":[7300000000000000123]}', "7300000000000000123"],
+  ])("for %s sends every digit of %s, typed or as a default", (json, text) => {
+    const preset = fieldFor({ ...parseJson(json), default: parseJson(text) });
+    for (const reading of [read(parseJson(json), text), argumentsOf([preset], new Map())])
+      expect(JSON.stringify(reading)).toBe(`{"args":{"x":${text}}}`);
   });
 
   it("sends an untouched default as it was, under any name", () => {
@@ -136,6 +149,7 @@ describe("argumentsOf", () => {
     const whole = wholeFieldOf({ type: "object" });
     expect(wholeArgumentsOf(whole, new Map())).toEqual({ args: {} });
     expect(wholeArgumentsOf(whole, new Map([["arguments", '{"a":1}']]))).toEqual({ args: { a: 1 } });
-    expect(wholeArgumentsOf(whole, new Map([["arguments", "[]"]]))).toMatchObject({ problem: "notObject" });
+    for (const text of ["[]", "7300000000000000123"])
+      expect(wholeArgumentsOf(whole, new Map([["arguments", text]]))).toMatchObject({ problem: "notObject" });
   });
 });

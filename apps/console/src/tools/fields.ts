@@ -1,3 +1,4 @@
+import { parseJson, parseNumber } from "@toolbus/runtime/json";
 import { exampleOf, flatten, isObject, listOf, numberOf, objectOf, type Schema } from "./schema.ts";
 
 const MAX_LINE_LENGTH = 200;
@@ -77,20 +78,16 @@ export function fieldsOf(root: Schema): Field[] | undefined {
   return names.map((name) => fieldOf(name, properties.get(name), root, required.includes(name)));
 }
 
-function parseJson(text: string): { value: unknown } | { problem: Problem } {
+function parse({ kind }: Field, text: string): { value: unknown } | { problem: Problem } {
+  if (kind === "integer" || kind === "number") {
+    const value = parseNumber(text.trim(), kind);
+    return value === undefined ? { problem: kind === "integer" ? "notInteger" : "notNumber" } : { value };
+  }
   try {
-    return { value: JSON.parse(text) };
+    return { value: kind === "choice" || kind === "json" ? parseJson(text) : text };
   } catch {
     return { problem: "notJson" };
   }
-}
-
-function parse({ kind }: Field, text: string): { value: unknown } | { problem: Problem } {
-  if (kind === "choice" || kind === "json") return parseJson(text);
-  if (kind === "integer")
-    return Number.isSafeInteger(Number(text)) ? { value: Number(text) } : { problem: "notInteger" };
-  if (kind === "number") return Number.isFinite(Number(text)) ? { value: Number(text) } : { problem: "notNumber" };
-  return { value: text };
 }
 
 /** The arguments that were entered, or the first field at fault. The rest of the schema is the worker's to check. */

@@ -1,9 +1,11 @@
 // JSON Schema as other people write it. Nothing here throws or loops, whatever it is given.
 
+import { LongInteger } from "@toolbus/runtime/json";
+
 export type Schema = Record<string, unknown>;
 
 export const isObject = (value: unknown): value is Schema =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LongInteger);
 export const objectOf = (value: unknown): Schema => (isObject(value) ? value : {});
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const numberOf = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);

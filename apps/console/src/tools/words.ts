@@ -35,7 +35,7 @@ const en = {
   problems: {
     missing: "This is required.",
     notNumber: "Enter a number.",
-    notInteger: "Enter a whole number of at most 15 digits.",
+    notInteger: "Enter a whole number.",
     notJson: 'This is not valid JSON. Text needs double quotes, as in ["a", "b"].',
     notObject: 'Enter a JSON object, such as {"name": "value"}.',
   },
@@ -101,7 +101,7 @@ export const WORDS: Words<typeof en> = {
     problems: {
       missing: "此欄位為必填。",
       notNumber: "請輸入數字。",
-      notInteger: "請輸入 15 位數以內的整數。",
+      notInteger: "請輸入整數。",
       notJson: '這不是有效的 JSON。文字須加上雙引號，例如 ["a", "b"]。',
       notObject: '請輸入 JSON 物件，例如 {"name": "value"}。',
     },
@@ -164,7 +164,7 @@ export const WORDS: Words<typeof en> = {
     problems: {
       missing: "此项为必填。",
       notNumber: "请输入数字。",
-      notInteger: "请输入 15 位以内的整数。",
+      notInteger: "请输入整数。",
       notJson: '这不是有效的 JSON。文本需要加双引号，例如 ["a", "b"]。',
       notObject: '请输入 JSON 对象，例如 {"name": "value"}。',
     },

@@ -1,4 +1,4 @@
-import { LongInteger } from "@toolbus/runtime";
+import { LongInteger, mapLeaves } from "@toolbus/runtime/json";
 import { RunError } from "../errors.ts";
 import type { Turn } from "./turns.ts";
 
@@ -6,15 +6,6 @@ import type { Turn } from "./turns.ts";
 // integer in either direction, however the JSON is read here.
 
 type Fields = Record<string, unknown>;
-
-function mapLeaves(fields: object, change: (leaf: unknown) => unknown): Fields {
-  function visit(value: unknown): unknown {
-    if (Array.isArray(value)) return value.map(visit);
-    const isLeaf = typeof value !== "object" || value === null || value instanceof LongInteger;
-    return isLeaf ? change(value) : mapLeaves(value, change);
-  }
-  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, visit(value)]));
-}
 
 /** A copy in which each long integer is a string, which reaches the model whole. */
 export const withDigitsAsText = (fields: object = {}): Fields =>
