@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { explainProblem, formFieldsOf, readField } from "./form.ts";
+import { parseJson } from "./json.ts";
 
+const ID = "7300000000000000123";
 const fieldOf = (schema, required = false) =>
   formFieldsOf({ properties: { a: schema }, required: required ? ["a"] : [] })[0];
 const text = (more) => ({ type: "string", ...more });
@@ -66,7 +68,8 @@ it.each([
   [{ type: "number", maximum: 0 }, "0.1", "Enter 0 or less."],
   [{ type: "integer", minimum: 1 }, "0", "Enter 1 or more."],
   [{ type: "integer" }, "1.5", "Enter a whole number"],
-  [{ type: "integer" }, "7300000000000000123", "at most 15 digits"],
+  [{ type: "integer", maximum: parseJson(ID) }, "7300000000000000124", `Enter ${ID} or less.`],
+  [{ type: "number", minimum: parseJson(ID) }, "7300000000000000000", `Enter ${ID} or more.`],
   [{ type: "boolean" }, "maybe", "Answer yes or no."],
   [several({ minItems: 1 }), [], "Choose at least 1."],
   [several({ maxItems: 1 }), ["x", "y"], "Choose at most 1."],
@@ -90,6 +93,15 @@ it("a default that is cleared is not left out, to come back as the default", () 
     limit: 1,
   });
 });
+
+it.each([{ type: "integer" }, { type: "number" }, { enum: parseJson(`[7300000000000000122,${ID}]`) }])(
+  "%j keeps every digit, typed or as a default",
+  (schema) => {
+    const field = fieldOf({ ...schema, default: parseJson(ID) });
+    expect(field.initial).toBe(ID);
+    expect(JSON.stringify(readField(field, ID))).toBe(`{"value":${ID}}`);
+  },
+);
 
 it("a name that is only required is a field too", () => {
   expect(formFieldsOf({ required: ["a"] })).toMatchObject([{ name: "a", kind: "text", required: true }]);

@@ -1,7 +1,11 @@
 // MCP's form elicitation, for the console and the terminal alike. A page imports this file, so it must stay free of Node.
+import { LongInteger, parseNumber } from "./json.ts";
 import type { Language } from "./language.ts";
 
 const FORMATS = ["email", "uri", "date", "date-time"] as const;
+
+/** A `bigint` where a number would round, so that it still compares exactly. */
+type Size = number | bigint;
 
 export interface Choice {
   value: unknown;
@@ -24,15 +28,15 @@ export interface FormField {
   initial: Entry;
   choices: Choice[];
   /** Of a number's value, a text's length, or how many are chosen. */
-  min?: number;
-  max?: number;
+  min?: Size;
+  max?: Size;
   /** As the tool wrote it. */
   schema: Record<string, unknown>;
 }
 
 export type FieldProblem =
   | { code: "missing" | "number" | "integer" | "boolean" | "choice" | (typeof FORMATS)[number] }
-  | { code: "tooSmall" | "tooLarge" | "tooShort" | "tooLong" | "tooFew" | "tooMany"; limit: number };
+  | { code: "tooSmall" | "tooLarge" | "tooShort" | "tooLong" | "tooFew" | "tooMany"; limit: Size };
 
 /** With neither, the field is left out of the answer. */
 export interface FieldReading {
@@ -44,9 +48,13 @@ type Schema = Record<string, unknown>;
 
 const objectOf = (value: unknown): Schema => (typeof value === "object" ? { ...value } : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-const numberOf = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
 const wordsOf = (value: unknown): string | undefined => (typeof value === "string" && value.trim() ? value : undefined);
 const textOf = (value: unknown): string => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
+
+function sizeOf(value: unknown): Size | undefined {
+  if (typeof value !== "number" && !(value instanceof LongInteger)) return undefined;
+  return /^-?\d{16,}$/.test(value.toString()) ? BigInt(value.toString()) : Number(value);
+}
 
 /** An empty text would read as no choice at all. */
 const choiceText = (value: unknown): string => textOf(value) || '""';
@@ -69,7 +77,8 @@ function kindOf({ type, format }: Schema, choices: Choice[]): FormField["kind"] 
 }
 
 function initialOf(given: unknown, kind: FormField["kind"], choices: Choice[]): Entry {
-  const chosen = choices.filter(({ value }) => [given].flat().includes(value)).map(({ text }) => text);
+  const defaults = [given].flat().map((value) => JSON.stringify(value));
+  const chosen = choices.filter(({ value }) => defaults.includes(JSON.stringify(value))).map(({ text }) => text);
   if (kind === "choices") return chosen;
   return kind === "choice" ? (chosen[0] ?? "") : textOf(given ?? "");
 }
@@ -90,14 +99,13 @@ export function formFieldsOf({ properties, required }: Schema): FormField[] {
       required: needed.includes(name),
       initial: initialOf(schema.default, kind, choices),
       choices,
-      min: numberOf(schema.minimum ?? schema.minLength ?? schema.minItems),
-      max: numberOf(schema.maximum ?? schema.maxLength ?? schema.maxItems),
+      min: sizeOf(schema.minimum ?? schema.minLength ?? schema.minItems),
+      max: sizeOf(schema.maximum ?? schema.maxLength ?? schema.maxItems),
       schema,
     };
   });
 }
 
-const DECIMAL = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 const DATE_TIME = /^(\d{4}-\d\d-\d\d)[T ]((?:[01]\d|2[0-3]):[0-5]\d)(:[0-5]\d(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/i;
 
 /** `Date` alone would take the 30th of February for a day in March. */
@@ -115,8 +123,8 @@ function dateTimeOf(text: string): string | undefined {
 
 /** The value that a text stands for, or nothing if it is not of the kind. */
 const PARSERS = {
-  number: (text: string) => (DECIMAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined),
-  integer: (text: string) => (DECIMAL.test(text) && Number.isSafeInteger(Number(text)) ? Number(text) : undefined),
+  number: (text: string) => parseNumber(text, "number"),
+  integer: (text: string) => parseNumber(text, "integer"),
   boolean: (text: string) => [true, false].find((value) => String(value) === text),
   email: (text: string) => (/^[^\s@]+@[^\s@.]+(?:\.[^\s@.]+)+$/.test(text) ? text : undefined),
   uri: (text: string) => (URL.canParse(text) && !/\s/.test(text) ? text : undefined),
@@ -126,8 +134,9 @@ const PARSERS = {
 
 function measure(
   value: unknown,
-): [size: number, under: "tooSmall" | "tooShort" | "tooFew", over: "tooLarge" | "tooLong" | "tooMany"] {
-  if (typeof value === "number") return [value, "tooSmall", "tooLarge"];
+): [size: Size, under: "tooSmall" | "tooShort" | "tooFew", over: "tooLarge" | "tooLong" | "tooMany"] {
+  const size = sizeOf(value);
+  if (size !== undefined) return [size, "tooSmall", "tooLarge"];
   if (Array.isArray(value)) return [value.length, "tooFew", "tooMany"];
   return [Array.from(String(value)).length, "tooShort", "tooLong"];
 }
@@ -166,11 +175,7 @@ export function readField(field: FormField, entry: Entry): FieldReading {
 const PROBLEMS: Record<FieldProblem["code"], Record<Language, string>> = {
   missing: { en: "This is required.", "zh-TW": "這是必填欄位。", "zh-CN": "这是必填项。" },
   number: { en: "Enter a number.", "zh-TW": "請輸入數字。", "zh-CN": "请输入数字。" },
-  integer: {
-    en: "Enter a whole number of at most 15 digits.",
-    "zh-TW": "請輸入最多 15 位數的整數。",
-    "zh-CN": "请输入最多 15 位的整数。",
-  },
+  integer: { en: "Enter a whole number.", "zh-TW": "請輸入整數。", "zh-CN": "请输入整数。" },
   boolean: { en: "Answer yes or no.", "zh-TW": "請回答是或否。", "zh-CN": "请回答是或否。" },
   choice: { en: "Choose from the list.", "zh-TW": "請從清單中選擇。", "zh-CN": "请从列表中选择。" },
   email: {

@@ -1,3 +1,4 @@
+import { parseJson } from "@toolbus/runtime";
 import { formFieldsOf } from "@toolbus/runtime/form";
 import { expect, test } from "vitest";
 import { fieldLine, fillForm } from "./form.ts";
@@ -47,7 +48,7 @@ test("a wrong value is explained and asked for again", async () => {
     "  [2] > ",
     "  This is required.",
     "  [2] > ",
-    "  Enter a whole number of at most 15 digits.",
+    "  Enter a whole number.",
     "  [2] > ",
     "  Enter 8 or less.",
     "  [2] > ",
@@ -77,4 +78,14 @@ test("nothing that a terminal would obey is shown", async () => {
   const { reply, shown } = await fill(properties, [""], { message: loud });
   expect([...shown, ...formFieldsOf({ properties }).map(fieldLine)].join("")).not.toMatch(/[\p{Cc}\p{Cf}]/u);
   expect(reply.content).toEqual({ [loud]: loud });
+});
+
+test("a long default is shown and taken with every digit", async () => {
+  const properties = parseJson('{"id":{"type":"integer","default":7300000000000000123}}');
+  const { reply, shown } = await fill(properties, [""]);
+  expect([shown.at(-1), JSON.stringify(reply.content), ...formFieldsOf({ properties }).map(fieldLine)]).toEqual([
+    "  [7300000000000000123] > ",
+    '{"id":7300000000000000123}',
+    '"id": whole number; optional; default 7300000000000000123',
+  ]);
 });

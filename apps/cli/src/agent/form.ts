@@ -60,7 +60,7 @@ export function fieldLine(field: FormField): string {
     choice: `one of ${values.join(", ")}`,
     choices: `a list of ${values.join(", ")}`,
   };
-  const initial = field.initial.length > 0 && `default ${JSON.stringify(readField(field, field.initial).value)}`;
+  const initial = field.initial.length > 0 && `default ${JSON.stringify(field.schema.default)}`;
   const facts = [forms[kind] ?? KINDS[kind], limitsOf(field), required ? "required" : "optional", initial];
   const about = [label !== name && label, description].filter(Boolean).join(": ");
   return flat(`${JSON.stringify(name)}: ${facts.filter(Boolean).join("; ")}${about && `. ${about}`}`);

@@ -69,7 +69,15 @@ function Control({ id, field, entry, problem, onEnter }: Props & { id: string })
       );
     case "integer":
     case "number":
-      return <input {...common} type="number" min={min} max={max} step={kind === "integer" ? 1 : "any"} />;
+      return (
+        <input
+          {...common}
+          type="number"
+          min={min?.toString()}
+          max={max?.toString()}
+          step={kind === "integer" ? 1 : "any"}
+        />
+      );
     case "date":
       return <input {...common} type="date" />;
     case "date-time":

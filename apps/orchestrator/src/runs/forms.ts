@@ -1,7 +1,8 @@
 /* The form that comes with a tool's question: MCP's flat object of simple fields. */
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { Question } from "@toolbus/agent-client";
-import { type FormField, formFieldsOf } from "@toolbus/runtime/form";
+import { LongInteger } from "@toolbus/runtime";
+import { type FormField, formFieldsOf, readField } from "@toolbus/runtime/form";
 import { z } from "zod";
 
 const MAX_PROBLEMS = 5;
@@ -9,25 +10,41 @@ const QUOTED_CHARS = 100;
 
 const valueSchema = z.union([z.string(), z.number(), z.boolean(), z.array(z.string())]);
 
-function faultOf(
-  { schema, choices, kind }: FormField,
-  given: unknown,
-  ajv: AjvJsonSchemaValidator,
-): string | undefined {
+function notAChoice({ choices, kind }: FormField): string {
+  return `must be ${kind === "choices" ? "a list of" : "one of"} ${choices.map(({ text }) => text).join(", ")}`;
+}
+
+/** Ajv compares numbers, which cannot tell a long integer from its neighbours. */
+function longFaultOf(field: FormField, given: unknown): string | undefined {
+  const digits = JSON.stringify(given);
+  const problem = /^-?\d{16,}$/.test(digits) ? readField(field, digits).problem : undefined;
+  if (problem?.code === "tooSmall") return `must be >= ${problem.limit}`;
+  if (problem?.code === "tooLarge") return `must be <= ${problem.limit}`;
+  return problem?.code === "choice" ? notAChoice(field) : undefined;
+}
+
+function faultOf(field: FormField, given: unknown, ajv: AjvJsonSchemaValidator): string | undefined {
+  const { schema, choices } = field;
   // Through JSON, so that a long integer is checked as a number.
   const [plainSchema, value] = JSON.parse(JSON.stringify([schema, given]));
+  // Rounded, two long choices may be the same, which `oneOf` and `enum` do not allow.
+  if (field.kind === "choice" && choices.some((choice) => choice.value instanceof LongInteger))
+    return choices.some((choice) => JSON.stringify(choice.value) === JSON.stringify(given))
+      ? undefined
+      : notAChoice(field);
   let fault: string | undefined;
   try {
     fault = ajv.getValidator(plainSchema)(value).errorMessage;
   } catch {
     // A schema that does not compile leaves the judgement to its tool.
   }
-  if (!fault)
-    return valueSchema.safeParse(value).success ? undefined : "must be text, a number, true, false or a list of texts";
-  if (choices.length > 0 && ![value].flat().every((each) => choices.some((choice) => choice.value === each))) {
-    const values = choices.map((choice) => choice.text).join(", ");
-    return `must be ${kind === "choices" ? "a list of" : "one of"} ${values}`;
+  if (!fault) {
+    return valueSchema.safeParse(value).success
+      ? longFaultOf(field, given)
+      : "must be text, a number, true, false or a list of texts";
   }
+  if (choices.length > 0 && ![value].flat().every((each) => choices.some((choice) => choice.value === each)))
+    return notAChoice(field);
   return fault.replaceAll(/(?<=^|, )data\S* /g, "");
 }
 
