@@ -27,11 +27,11 @@ const agents = {
   https: new HttpsAgent({ keepAlive: true, timeout: IDLE_MS }),
 };
 
-/** A call's reply keeps every digit of its integers. A list does not, since its schemas are walked as plain JSON. */
+/** Results and schemas keep every digit of their integers. In any other reply, the SDK wants plain numbers. */
 function messagesIn(request: JSONRPCMessage, { headers }: IncomingMessage, body: string): JSONRPCMessage[] {
-  const isCall = "method" in request && request.method === "tools/call";
+  const isExact = "method" in request && request.method.startsWith("tools/");
   // The SDK checks each message that it is handed.
-  const parse = (text: string): JSONRPCMessage => (isCall ? (parseJson(text) as JSONRPCMessage) : JSON.parse(text));
+  const parse = (text: string): JSONRPCMessage => (isExact ? (parseJson(text) as JSONRPCMessage) : JSON.parse(text));
   if (!headers["content-type"]?.startsWith("text/event-stream")) return body ? [parse(body)] : [];
   const messages: JSONRPCMessage[] = [];
   createParser({ onEvent: ({ data }) => data && messages.push(parse(data)) }).feed(body);

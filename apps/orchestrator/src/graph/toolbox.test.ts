@@ -1,3 +1,4 @@
+import { parseJson } from "@toolbus/runtime";
 import { startFakeOpenAi } from "@toolbus/testkit/fakes/openai";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { hear, responses, start } from "../stack.fixture.ts";
@@ -209,4 +210,10 @@ describe("with 500 tools", () => {
     await ask("Hi", { assistant: "travel" });
     expect(gemini.requests.map(declared)).toEqual([["search_tools"], ["search_tools", "plan_day"]]);
   });
+});
+
+test("a schema's long integers are listed with every digit", async () => {
+  const inputSchema = { type: "object", properties: { id: { enum: [parseJson("7300000000000000123")] } } };
+  const { url } = await start([], { offer: { tools: [{ name: "refund", inputSchema }] } });
+  expect(await (await fetch(`${url}/v1/tools`)).text()).toContain('"enum":[7300000000000000123]');
 });

@@ -1,5 +1,6 @@
 import { LongInteger, mapLeaves } from "@toolbus/runtime/json";
 import { RunError } from "../errors.ts";
+import { isSchema, listOf, propertiesOf, type Schema } from "./schemas.ts";
 import type { Turn } from "./turns.ts";
 
 // Gemini's API holds arguments and results as protobuf Structs, whose numbers are doubles. So Google rounds a long
@@ -11,15 +12,76 @@ type Fields = Record<string, unknown>;
 export const withDigitsAsText = (fields: object = {}): Fields =>
   mapLeaves(fields, (leaf) => (leaf instanceof LongInteger ? leaf.toString() : leaf));
 
+const choicesOf = (schema: Schema): unknown[] => ("const" in schema ? [schema.const] : listOf(schema.enum));
+const branchesOf = (schema: unknown): Schema[] =>
+  isSchema(schema) ? [schema, ...listOf(schema.anyOf).flatMap(branchesOf)] : [];
+const hasLongChoice = (schema: Schema): boolean => choicesOf(schema).some((value) => value instanceof LongInteger);
+const textOf = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+const holdsLong = (value: unknown): boolean =>
+  value instanceof LongInteger || (typeof value === "object" && Object.values(value ?? {}).some(holdsLong));
+
 /**
- * A copy of a call's arguments, in which a rounded integer has the digits of the one in the conversation that rounds
- * to it. Throws a `RunError` when several do, since the call might then act on the wrong thing.
+ * A portable schema with no long integer in it. Choices that have one are offered as strings, which Gemini can tell
+ * apart, and any other keyword that has one is put in words.
  */
-export function restoreDigits(args: Fields, system: string, turns: Turn[]): Fields {
+export function withoutLongIntegers(schema: Schema): Schema {
+  if (!holdsLong(schema)) return schema;
+  const inner = (value: unknown): unknown => (isSchema(value) ? withoutLongIntegers(value) : value);
+  const isText = hasLongChoice(schema);
+  const replaced = isText
+    ? ["type", "enum", "const", "format"]
+    : branchesOf(schema).some(hasLongChoice)
+      ? ["type"]
+      : [];
+  const kept: Schema = isText ? { type: "string", enum: choicesOf(schema).map(textOf) } : {};
+  const notes: string[] = [];
+  for (const [keyword, value] of Object.entries(schema)) {
+    if (replaced.includes(keyword)) continue;
+    if (keyword === "properties")
+      kept.properties = Object.fromEntries(
+        Object.entries(propertiesOf(schema)).map(([name, one]) => [name, inner(one)]),
+      );
+    else if (keyword === "anyOf") kept.anyOf = listOf(value).map(inner);
+    else if (keyword === "items" || keyword === "additionalProperties") kept[keyword] = inner(value);
+    else if (holdsLong(value)) notes.push(`(${keyword}: ${JSON.stringify(value)})`);
+    else kept[keyword] = value;
+  }
+  return notes.length > 0 ? { ...kept, description: [kept.description, ...notes].filter(Boolean).join(" ") } : kept;
+}
+
+/** Turns each choice that was offered as a string back into its value. `schemas` are those that `value` may fit. */
+function withChoices(value: unknown, schemas: unknown[]): unknown {
+  const branches = schemas.flatMap(branchesOf);
+  if (Array.isArray(value))
+    return value.map((item) =>
+      withChoices(
+        item,
+        branches.map(({ items }) => items),
+      ),
+    );
+  if (isSchema(value)) return fieldsWithChoices(value, branches);
+  const chosen = branches
+    .filter(hasLongChoice)
+    .flatMap(choicesOf)
+    .find((choice) => textOf(choice) === value);
+  return chosen === undefined ? value : chosen;
+}
+
+function fieldsWithChoices(fields: Fields, branches: Schema[]): Fields {
+  const schemasOf = (name: string): unknown[] =>
+    branches.map((one) => propertiesOf(one)[name] ?? one.additionalProperties);
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, withChoices(value, schemasOf(name))]));
+}
+
+/**
+ * A copy of a call's arguments, in which a rounded integer has the digits of the one in the conversation or the tool's
+ * portable schema that rounds to it. Throws a `RunError` when several do, since the call might then act on the wrong thing.
+ */
+export function restoreDigits(args: Fields, schema: Schema, system: string, turns: Turn[]): Fields {
   let known: string[] | undefined;
-  return mapLeaves(args, (leaf) => {
+  return mapLeaves(fieldsWithChoices(args, [schema]), (leaf) => {
     if (typeof leaf !== "number" || Math.abs(leaf) <= Number.MAX_SAFE_INTEGER) return leaf;
-    known ??= longIntegersIn(system, turns);
+    known ??= longIntegersIn(`${system} ${JSON.stringify(schema)}`, turns);
     const [digits, other] = known.filter((one) => Number(one) === Math.abs(leaf));
     if (other) {
       throw new RunError(
@@ -32,10 +94,10 @@ export function restoreDigits(args: Fields, system: string, turns: Turn[]): Fiel
   });
 }
 
-function longIntegersIn(system: string, turns: Turn[]): string[] {
+function longIntegersIn(preamble: string, turns: Turn[]): string[] {
   const calls = turns.flatMap((turn) => (turn.role === "model" ? turn.calls : []));
   const said = [
-    system,
+    preamble,
     ...turns.map(({ text }) => text),
     ...calls.map(({ args, result }) => JSON.stringify([args, result])),
   ];

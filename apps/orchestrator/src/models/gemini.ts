@@ -12,10 +12,11 @@ import {
   unreachable,
 } from "./failures.ts";
 import { contentsOf, type Part, partSchema } from "./gemini-contents.ts";
-import { restoreDigits } from "./gemini-integers.ts";
+import { restoreDigits, withoutLongIntegers } from "./gemini-integers.ts";
 import { type ImageBudget, imageBudgets } from "./images.ts";
 import type { Model, ModelRequest } from "./model.ts";
 import { type Draft, type Listener, replyWithRetries } from "./retries.ts";
+import { portableSchema, type Schema } from "./schemas.ts";
 import { type Turn, turnsOf, withImagesApart } from "./turns.ts";
 
 // Every workaround for @langchain/google-genai 2.3.7 is in this file. Check each one when the pin moves.
@@ -80,7 +81,7 @@ export function geminiModel(endpoint: Endpoint): Model {
     // The package's schema conversion drops some keys and keeps others that Gemini refuses. This form passes unchanged.
     const functionDeclarations = declare(request.tools).map(({ schema, ...tool }) => ({
       ...tool,
-      parametersJsonSchema: schema,
+      parametersJsonSchema: withoutLongIntegers(schema),
     }));
     const asksForThoughts = Boolean(chat.thinkingConfig);
     const nested = nestsImages;
@@ -163,6 +164,8 @@ function draftOf(events: GeminiEvent[], { tools, system }: ModelRequest, turns: 
   const blockReason = events.find((event) => event.promptFeedback?.blockReason)?.promptFeedback?.blockReason;
   const finishReason = candidates.findLast((one) => one.finishReason)?.finishReason;
   const usage = events.findLast((event) => event.usageMetadata)?.usageMetadata;
+  const schemaOf = (name: string): Schema =>
+    portableSchema(tools.find((tool) => tool.name === name)?.inputSchema ?? {});
   return {
     text: parts.map(({ text = "", thought }) => (thought ? "" : text)).join(""),
     calls: parts
@@ -172,7 +175,7 @@ function draftOf(events: GeminiEvent[], { tools, system }: ModelRequest, turns: 
         type: "tool_call",
         id,
         name: toolName(name, tools),
-        args: restoreDigits(args, system, turns),
+        args: restoreDigits(args, schemaOf(toolName(name, tools)), system, turns),
       })),
     keep: { gemini: { model, parts } },
     ending: blockReason ? "blocked" : endingOf(finishReason),

@@ -1,5 +1,6 @@
 import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { parseJson } from "@toolbus/runtime";
+import { startFakeServer } from "@toolbus/testkit";
 import { startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { startFakeOpenAi } from "@toolbus/testkit/fakes/openai";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -8,6 +9,14 @@ import { ask, QUESTION } from "./model.fixture.ts";
 const ID = "7300000000000000123";
 const ARGS = `{"id":${ID}}`;
 const tools = [{ name: "f", inputSchema: { type: "object" } }];
+const NEXT = "7300000000000000124";
+const MAX = "9223372036854775807";
+const SCHEMA = parseJson(`{"type":"object","properties":{
+  "shop":{"type":"integer","enum":[${ID},${NEXT},7]},
+  "tags":{"type":"array","items":{"type":"integer","oneOf":[{"const":${NEXT}},{"const":1}]}},
+  "upTo":{"type":"integer","description":"Last id.","default":${ID},"maximum":${MAX}},
+  "note":{"type":"string"}}}`);
+const withSchema = { tools: [{ name: "f", inputSchema: SCHEMA }] };
 const history = (content) => [
   QUESTION,
   new AIMessage({ content: "", tool_calls: [{ id: "a", name: "f", args: parseJson(ARGS) }] }),
@@ -49,6 +58,16 @@ describe("an OpenAI server", () => {
   });
 });
 
+test("an OpenAI server is shown every digit of a schema", async () => {
+  const server = await using(startFakeServer(() => ({ status: 401, body: {} })));
+  const variables = { TOOLBUS_MODEL: "openai:m", OPENAI_BASE_URL: server.url };
+  await expect(ask(variables, withSchema)).rejects.toMatchObject({ code: "model_bad_key" });
+  const { properties } = parseJson(server.requests[0].body).tools[0].function.parameters;
+  expect(JSON.stringify([properties.shop.enum, properties.tags.items.anyOf[0], properties.upTo])).toBe(
+    `[[${ID},${NEXT},7],{"const":${NEXT}},{"type":"integer","description":"Last id. (maximum: ${MAX})","default":${ID}}]`,
+  );
+});
+
 describe("Gemini", () => {
   const rounded = (args = { id: Number(ID) }) => using(startFakeGemini([{ calls: [{ name: "f", args }] }]));
 
@@ -63,6 +82,19 @@ describe("Gemini", () => {
     const { variables } = await rounded({ ids: [{ id: -Number(ID) }], limit: 1e18 });
     const reply = await ask(variables, { tools, messages: [new HumanMessage(`Open chat -${ID}.`)] });
     expect(argsOf(reply)).toBe(`{"ids":[{"id":-${ID}}],"limit":1000000000000000000}`);
+  });
+
+  test("is offered long choices as strings and other long keywords in words, and its call has the numbers", async () => {
+    const { variables, requests } = await rounded({ shop: NEXT, tags: [NEXT, 1], upTo: Number(MAX), note: ID });
+    expect(argsOf(await ask(variables, withSchema))).toBe(
+      `{"shop":${NEXT},"tags":[${NEXT},1],"upTo":${MAX},"note":"${ID}"}`,
+    );
+    expect(requests[0].tools[0].functionDeclarations[0].parametersJsonSchema.properties).toEqual({
+      shop: { type: "string", enum: [ID, NEXT, "7"] },
+      tags: { type: "array", items: { anyOf: [{ type: "string", enum: [NEXT] }, { const: 1 }] } },
+      upTo: { type: "integer", description: `Last id. (maximum: ${MAX}) (default: ${ID})` },
+      note: { type: "string" },
+    });
   });
 
   test("makes no call that could mean either of two ids", async () => {

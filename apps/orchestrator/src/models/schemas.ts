@@ -1,4 +1,5 @@
 import { unescape as unescapeUrl } from "node:querystring";
+import { LongInteger } from "@toolbus/runtime";
 
 export type Schema = Record<string, unknown>;
 
@@ -19,10 +20,10 @@ const MAX_NOTE_CHARS = 200;
 /** Literals, listed characters, groups and counts below 100. A dot or a negated class could take the closing quote. */
 const PATTERN_PIECE = /(?:[\w ,:;@#%&=/<>~!'-]|\\\.|\[[\w .,:;@#%&=/+-]+\]|\))(?:[*+?]|\{\d\d?(?:,\d{0,2})?\})?|[(|]/g;
 
-const isSchema = (value: unknown): value is Schema =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-const propertiesOf = ({ properties }: Schema): Schema => (isSchema(properties) ? properties : {});
+export const isSchema = (value: unknown): value is Schema =>
+  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LongInteger);
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const propertiesOf = ({ properties }: Schema): Schema => (isSchema(properties) ? properties : {});
 
 /**
  * A tool's input schema in the part of JSON Schema that Gemini, OpenAI, Ollama and llama.cpp's grammars all take.
@@ -66,7 +67,10 @@ function plainPart(schema: Schema): Schema {
   const plain = Object.entries(schema).filter(([keyword, value]) => PLAIN_KEYWORDS.has(keyword) && value !== undefined);
   const kept = Object.fromEntries(plain.filter(([keyword, value]) => isPortable(keyword, value)));
   const notes = plain
-    .filter(([keyword, value]) => !(keyword in kept) && ["string", "number"].includes(typeof value))
+    .filter(
+      ([keyword, value]) =>
+        !(keyword in kept) && (["string", "number"].includes(typeof value) || value instanceof LongInteger),
+    )
     .map(([keyword, value]) => `(${keyword}: ${String(value)})`)
     .filter((note) => note.length <= MAX_NOTE_CHARS);
   const words = typeof kept.description === "string" ? [kept.description, ...notes] : notes;
