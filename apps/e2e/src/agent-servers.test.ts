@@ -24,6 +24,7 @@ const tools = {
     return text("Booking " + bookings + ": " + JSON.stringify(answer));
   },
   poster: () => ({ content: [{ type: "image", mimeType: "image/png", data: "${PNG}" }] }),
+  pid: () => text(String(process.pid)),
   visit: () => text("Visit " + ++visits),
   stall: () => (++stalls > 1 ? text("At last.") : new Promise(() => {})),
   ticket: () => ({ ...text("Found."), structuredContent: { id: "#${ID}" } }),
@@ -169,6 +170,42 @@ it("a stateful server keeps one child for a thread, whichever orchestrator and b
   expect([1, 3, 5, 7].map((at) => JSON.parse(told(model.requests[at]).at(-1)).result)).toEqual(
     [1, 2, 1, 3].map((n) => `Visit ${n}`),
   );
+});
+
+it("a stateful server's child ends with its chat completion, answered or dropped, and with its thread", async () => {
+  const script = [call("pid"), DONE, call("pid"), call("book"), DONE, call("pid"), DONE];
+  const { model, machine, addOrchestrator } = await startCinema(script, ["--stateful"]);
+  const agent = await addOrchestrator();
+  const key = /\S{30,}/.exec((await machine.run(["keys", "create", "ann"])).stdout)[0];
+  const headers = { "content-type": "application/json", authorization: `Bearer ${key}` };
+  const send = async (path, body, method = "POST") =>
+    (await fetch(`${agent.url}/v1${path}`, { method, headers, body: JSON.stringify(body) })).text();
+  await expect.poll(async () => (await agent.post("/tools/pid", {})).status).toBe(401);
+  function isAlive(request) {
+    const pid = Number(JSON.parse(told(model.requests[request])[0]).result);
+    expect(pid).toBeGreaterThan(0);
+    try {
+      return process.kill(pid, 0);
+    } catch {
+      return false;
+    }
+  }
+  const go = { role: "user", content: "Go." };
+  const chat = async (...messages) =>
+    JSON.parse(await send("/chat/completions", { model: "default", messages })).choices[0].message;
+
+  await chat(go);
+  await expect.poll(() => isAlive(1)).toBe(false);
+
+  const approval = await chat(go);
+  expect(isAlive(3)).toBe(true);
+  await chat(go, approval, { role: "user", content: "Never mind." });
+  await expect.poll(() => isAlive(3)).toBe(false);
+
+  await send("/agents/default", { threadId: "t", runId: "r", messages: [go] });
+  expect(isAlive(6)).toBe(true);
+  await send("/threads/t", undefined, "DELETE");
+  await expect.poll(() => isAlive(6)).toBe(false);
 });
 
 it("a long id keeps every digit from a result to the model, the log, another orchestrator and a tool", async () => {

@@ -106,6 +106,7 @@ export function createRuns(
     if (before.status === "awaiting_approval") recordApprovalWait(telemetry, before, run, store.now());
     if (!hasEnded(run)) return;
     meter.rested(run);
+    if (run.unlisted) store.endSession(run);
     await Promise.all([store.paused.erase(run.uid), storeSummary(store, changed)]);
   }
 

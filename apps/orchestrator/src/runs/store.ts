@@ -1,6 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
 import { runSummarySchema, threadViewSchema } from "@toolbus/agent-client";
-import type { Bucket, Clock, Journal, Queue, ServiceContext } from "@toolbus/bus";
+import {
+  type Bucket,
+  type Clock,
+  type Journal,
+  type Queue,
+  type ServiceContext,
+  SESSION_ENDED_TOPIC,
+  threadSession,
+} from "@toolbus/bus";
 import { z } from "zod";
 import { type Log, openLog } from "../graph/log.ts";
 import { type LogRecord, recordSchema, type RunHeader, toldSchema } from "../graph/records.ts";
@@ -70,6 +78,8 @@ export interface Store {
   mayRequeue(run: Run): boolean;
   /** Queues the latest invocation, unless it is queued already. */
   enqueue(run: Run, bytes: number): Promise<void>;
+  /** Tells the stateful servers to let go of what they keep for a thread. */
+  endSession(thread: ThreadAddress): void;
 }
 
 export type ThreadAddress = Pick<RunHeader, "owner" | "threadId" | "unlisted">;
@@ -147,5 +157,6 @@ export async function openStore(context: ServiceContext<OrchestratorSettings>): 
       const { id: runId, uid, owner = "", resumeAfter } = run;
       return jobs.add(invocationKey(run), { runId, uid, resumeAfter, owner, bytes });
     },
+    endSession: ({ owner, threadId }) => bus.broadcast(SESSION_ENDED_TOPIC, threadSession(owner, threadId)),
   };
 }

@@ -6,13 +6,16 @@ import { isInThread, type Store, summaryKey, type Thread, TOPICS } from "./store
 
 const SWEEP_MS = { least: 500, most: 60_000 };
 
-/** Erases a thread's runs and images. It writes nothing, and can be done again. */
+/** Erases a thread's runs and images, and its state in stateful servers. It writes nothing, and can be done again. */
 export async function eraseThread(store: Store, key: string[], { runIds }: Pick<Thread, "runIds">): Promise<void> {
   await store.images.erase(key);
+  let hasSession = true;
   await inBatches(runIds, async (id) => {
     const { value: entry } = await store.logs.read(id)[Symbol.asyncIterator]().next();
     const first = entry?.value[0];
     if (first?.type !== "asked" || !isInThread(first.header, key)) return;
+    if (hasSession) store.endSession(first.header);
+    hasSession = false;
     if (first.header.unlisted) await store.histories.erase(first.header.uid);
     await store.summaries.erase(summaryKey(first.header));
     // Only a thread's last run can be paused.

@@ -79,7 +79,10 @@ export async function startRunWorker(
     if (rested.status === "queued") return "hand_over";
     meter.rested(rested);
     if (!hasEnded(rested)) return "done";
-    if (run.unlisted) await store.histories.erase(run.uid);
+    if (run.unlisted) {
+      store.endSession(run);
+      await store.histories.erase(run.uid);
+    }
     await storeSummary(store, { run: rested, log }).catch(warn);
     return "done";
   }
