@@ -36,6 +36,19 @@ const INTERRUPTED: ToolOutcome = {
   text: "The outcome is unknown: the run was interrupted during this call. It may have taken effect, so check before calling it again.",
 };
 
+/** These read as if nothing had been done, which is not so of a call that had begun. */
+const TURNED_AWAY = ["unavailable", "overloaded", "rate_limited", "forbidden"];
+const CHECK = "It may have taken effect in part, so check before calling it again.";
+
+/** The outcome of a call that was sent again with the user's answers. */
+function afterAnswers(name: string, outcome: ToolOutcome): ToolOutcome {
+  const { errorCode = "", text } = outcome;
+  const begun = `This call to ${name} had begun and asked the user a question`;
+  if (errorCode === "unknown_tool")
+    return { errorCode: "outcome_unknown", text: `${begun}, but the tool is gone and never got the answer. ${CHECK}` };
+  return TURNED_AWAY.includes(errorCode) ? { ...outcome, text: `${text}\n[${begun}. ${CHECK}]` } : outcome;
+}
+
 /** The last message's calls, each with the reason why it will not be made, if that is known before any is. */
 function review(messages: BaseMessage[]): { id: string; call: ToolCall; refusal?: ToolOutcome }[] {
   return callsIn(messages.at(-1)).map((call, index) => {
@@ -111,6 +124,7 @@ function execute(
       if ((inquiry?.rounds ?? 0) < MAX_ROUNDS) return { ...reply, durationMs, restarted };
       reply = TOO_MANY_QUESTIONS;
     }
+    if (inquiry) reply = afterAnswers(name, reply);
     if (reply.errorCode !== undefined) failSpan(span, reply.errorCode);
     if (content) span.setAttribute(ATTR.toolResult, content.json(reply.data ?? reply.text));
     return { ...reply, text: restarted ? `${RESTARTED}\n${reply.text}` : reply.text, durationMs };

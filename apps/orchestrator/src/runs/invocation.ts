@@ -20,15 +20,15 @@ import { type AgentDefaults, type Assistant, systemPrompt } from "./assistants.t
 import { findUnverified } from "./grounding/index.ts";
 import { runBytes } from "./memory.ts";
 import type { RunMeter } from "./metrics.ts";
-import { pauseEvent, startEvents } from "./run.ts";
+import { callIdOf, pauseEvent, startEvents } from "./run.ts";
 import type { SpanJournal } from "./span-journal.ts";
 import { isInThread, type Store, threadKey } from "./store.ts";
 import { usageIn } from "./summaries.ts";
 
 const MAX_CRASHES = 3;
 const MAX_LOGS_AT_ONCE = 8;
-/** How long an invocation waits for the bridge. After a crash, it and the workers may be restarting too. */
-const BRIDGE_WAIT_MS = { usual: 2000, afterCrash: 20_000 };
+/** How long an invocation waits for the bridge. After a crash or a pause, it and the workers may be restarting too. */
+const BRIDGE_WAIT_MS = { usual: 2000, resumed: 20_000 };
 
 export interface InvocationOptions {
   settings: OrchestratorSettings;
@@ -53,6 +53,13 @@ const repliesIn = ({ records }: Log): RecordOf<"replied">[] => records.filter((r
 /** A number in a form has no unit, so it may be either kind of figure, whatever its field is called. */
 const wordsOf = (answer: Record<string, unknown>): unknown[] =>
   Object.values(answer).map((value) => (typeof value === "number" ? { amount: value, temperature: value } : value));
+
+/** The tools that a resumed run is about to call. Nothing when it has no reason to wait for any. */
+function toolsToAwait({ run, recorder, crashed }: Invocation, messages: BaseMessage[]): string[] | undefined {
+  if (crashed) return callsIn(messages.at(-1)).flatMap(({ name }) => (mayBeOwnTool(name) ? [] : name));
+  const due = run.held.filter((call) => run.decisions.get(call.id) !== false && !recorder.outcomeOf(callIdOf(call)));
+  return due.length > 0 ? due.map(({ name }) => name) : undefined;
+}
 
 /** Returns a function that takes a run from wherever it stands to its answer or its next pause, and gives that event. */
 export function createInvoker(options: InvocationOptions): (invocation: Invocation) => Promise<Ending> {
@@ -125,6 +132,7 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
       ...recorder,
       flush: () => recorder.flush().then(() => memory.force(runBytes(historyBytes + log.bytes))),
     };
+    const expected = toolsToAwait(invocation, messages);
     const mcp = await connectMcp({
       mcpUrl,
       token: () => auth.delegate(run.owner),
@@ -132,11 +140,8 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
       allowed: assistant.tools,
       threadId: run.threadId,
       takesQuestions: true,
-      expected:
-        crashed || run.answered.size > 0
-          ? callsIn(messages.at(-1)).flatMap(({ name }) => (mayBeOwnTool(name) ? [] : name))
-          : undefined,
-      waitMs: BRIDGE_WAIT_MS[crashed ? "afterCrash" : "usual"],
+      expected,
+      waitMs: BRIDGE_WAIT_MS[expected ? "resumed" : "usual"],
       callTimeoutMs: limitMs,
       signal,
     });

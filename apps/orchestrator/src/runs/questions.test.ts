@@ -203,6 +203,38 @@ describe("a tool's question", () => {
     ]);
   });
 
+  test("waits for a tool that is slow to come back, as an approval does", async () => {
+    const tools = [asking("pay", { q: SURE }, { annotations: {} })];
+    const { reply, fill, bridge, gemini } = await paused([call("pay")], tools);
+    const lists = () => bridge.requests.filter(({ body }) => body.includes('"tools/list"')).length;
+    for (const resume of [() => reply("approve"), () => fill({})]) {
+      const [away, before] = [tools.splice(0), lists()];
+      const resumed = resume();
+      // More tries than fit in the wait of a new run.
+      await expect.poll(lists, { timeout: 10_000 }).toBeGreaterThan(before + 6);
+      tools.push(...away);
+      await resumed;
+    }
+    expect(told(gemini.requests[1])).toEqual(['{"q":{"action":"accept","content":{}}}']);
+  });
+
+  test("whose tool stays away ends as a call that had begun", { timeout: 60_000 }, async () => {
+    const tools = [asking("pay", { q: SURE })];
+    const { fill, gemini } = await paused([call("pay")], tools);
+    tools.pop();
+    const { events } = await fill({});
+    expect(events.find(({ type }) => type === "TOOL_CALL_RESULT").metadata.code).toBe("outcome_unknown");
+    expect(told(gemini.requests[1])).toEqual([expect.stringMatching(/had begun.*never got the answer.*check/)]);
+  });
+
+  test("whose answer is turned away says that the call had begun", async () => {
+    const away = { ...text("No worker."), isError: true, _meta: { "toolbus/error": { code: "unavailable" } } };
+    const handler = ({ inputResponses }) => (inputResponses ? away : ask({ q: SURE }));
+    const { fill, gemini } = await paused([call("pay")], [{ name: "pay", handler }]);
+    await fill({});
+    expect(told(gemini.requests[1])).toEqual([expect.stringMatching(/^No worker\.\n.*had begun.*check/)]);
+  });
+
   test("is given up after 20 rounds", async () => {
     const { fill, gemini, bridge } = await paused([call("nag")], [{ name: "nag", handler: () => ask({ q: SURE }) }]);
     for (let round = 1; round < 20; round++) expect((await fill({})).last.outcome.type).toBe("interrupt");
