@@ -91,6 +91,20 @@ async function startCinema(script, hostOptions = []) {
   return { model, nats, machine, bridges, addOrchestrator };
 }
 
+/** Passes on none of MCP's headers. `instead` may answer a request by itself. */
+async function startProxy(bridge, instead?) {
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const proxy = await startFakeServer(async (request) => {
+    const { method, body } = request;
+    const own = method === "POST" ? instead?.(request) : { body: {} };
+    if (own) return own;
+    const response = await fetch(bridge.url, { method, headers, body });
+    const type = response.headers.get("content-type") ?? "text/plain";
+    return { status: response.status, headers: { "content-type": type }, body: await response.text() };
+  });
+  return using(proxy);
+}
+
 it("a hosted server's question, and an image, outlast the orchestrator and the bridge, and the call starts once", async () => {
   const { model, bridges, addOrchestrator } = await startCinema([call("poster"), call("book"), DONE]);
   const first = await addOrchestrator();
@@ -221,15 +235,23 @@ it("a long id keeps every digit from a result to the model, the log, another orc
   expect(last.messages.at(-2).tool_calls[0].function.arguments).toBe(`{"ticket":${ID}}`);
 });
 
+it.each([
+  [403, "forbidden", { error: { message: "This key may not read cinema://hours." } }, "may not read cinema://hours."],
+  [429, "rate_limited", "<html>Slow down</html>", "HTTP 429"],
+])("a read or a call that is refused with %i fails as %s, and is not sent again", async (status, code, said, words) => {
+  const script = [call("read_resource", '{"uri":"cinema://hours"}'), call("visit"), DONE];
+  const { model, bridges, addOrchestrator } = await startCinema(script);
+  const isRefused = ({ body }) => /"(resources\/read|tools\/call)"/.test(body);
+  const proxy = await startProxy(bridges[0], (request) => isRefused(request) && { status, body: said });
+  const events = await (await addOrchestrator(`${proxy.url}/mcp`)).ask("r");
+  expect(events.match(/"code":"\w+"/g)).toEqual(Array(2).fill(`"code":"${code}"`));
+  expect(told(model.requests[2])).toEqual(Array(2).fill(expect.stringContaining(words)));
+  expect(proxy.requests.filter(isRefused)).toHaveLength(2);
+});
+
 it("tools are still called through a proxy that drops MCP's headers", async () => {
   const { model, bridges, addOrchestrator } = await startCinema([call("visit"), DONE]);
-  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-  const proxy = await startFakeServer(async ({ method, body }) => {
-    if (method !== "POST") return { body: {} };
-    const response = await fetch(bridges[0].url, { method, headers, body });
-    const type = response.headers.get("content-type") ?? "text/plain";
-    return { status: response.status, headers: { "content-type": type }, body: await response.text() };
-  });
-  await (await addOrchestrator(`${using(proxy).url}/mcp`)).ask("r");
+  const proxy = await startProxy(bridges[0]);
+  await (await addOrchestrator(`${proxy.url}/mcp`)).ask("r");
   expect(told(model.requests[1])).toEqual(['{"result":"Visit 1"}']);
 });

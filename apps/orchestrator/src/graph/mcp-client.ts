@@ -143,6 +143,16 @@ const statusOf = (error: unknown): number | undefined => (error instanceof Statu
 const wasRefusedForNow = (error: unknown): boolean =>
   statusOf(error) === 503 && /"code":"(overloaded|keys_unavailable)"/.test(messageOf(error));
 
+const REFUSALS: Record<number, string> = { 403: "forbidden", 429: "rate_limited" };
+
+/** A request that was refused before anything was done, and would be again. */
+function refusalOf(error: unknown): ToolOutcome | undefined {
+  if (!(error instanceof StatusError)) return undefined;
+  const { status, said = `The MCP server refused the request with HTTP ${status}.` } = error;
+  const errorCode = REFUSALS[status];
+  return errorCode ? { errorCode, text: `Not run: ${said}` } : undefined;
+}
+
 /** Connects and lists afresh, since workers and bridges come and go. Throws a `RunError` when the bridge is away. */
 export async function connectMcp(options: McpOptions): Promise<McpClient> {
   const { mcpUrl, token, hasKey, allowed, expected, waitMs, callTimeoutMs, keepsContent, signal } = options;
@@ -225,6 +235,8 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
         if (wasRefusedForNow(error))
           return failed("overloaded", "Not run: the MCP bridge is overloaded. Try again shortly.");
         if (hasKey && statusOf(error) === 401) return failed(KEY_REVOKED.code, "Not run: the key has been revoked.");
+        const refusal = refusalOf(error);
+        if (refusal) return { failure: refusal };
         if (!mayRepeat) break;
         mayHaveRun = true;
       }

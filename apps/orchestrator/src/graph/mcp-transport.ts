@@ -4,6 +4,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { isJSONRPCErrorResponse, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { parseJson } from "@toolbus/runtime";
 import { createParser } from "eventsource-parser";
+import { z } from "zod";
 
 /** Under the bridge's own keep-alive time, so that a request never meets a connection that it is closing. */
 const IDLE_MS = 30_000;
@@ -11,14 +12,27 @@ const QUOTED_CHARS = 1000;
 /** In revision 2026-07-28, some JSON-RPC errors come with one of these. */
 const ERROR_STATUSES = [400, 404];
 
+const errorSchema = z.object({ error: z.object({ message: z.string() }) });
+
+function jsonIn(body: string): unknown {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The server answered with an HTTP status other than success. */
 export class StatusError extends Error {
   override name = "StatusError";
   readonly status: number;
+  /** The words of a JSON error in the body. */
+  readonly said: string | undefined;
 
   constructor(status: number, body: string) {
     super(`HTTP ${status}: ${body.slice(0, QUOTED_CHARS)}`);
     this.status = status;
+    this.said = errorSchema.safeParse(jsonIn(body)).data?.error.message.slice(0, QUOTED_CHARS);
   }
 }
 
@@ -39,12 +53,8 @@ function messagesIn(request: JSONRPCMessage, { headers }: IncomingMessage, body:
 }
 
 function isErrorFor(request: JSONRPCMessage, body: string): boolean {
-  try {
-    const reply: unknown = JSON.parse(body);
-    return isJSONRPCErrorResponse(reply) && "id" in request && reply.id === request.id;
-  } catch {
-    return false;
-  }
+  const reply = jsonIn(body);
+  return isJSONRPCErrorResponse(reply) && "id" in request && reply.id === request.id;
 }
 
 export interface HttpTransport extends Transport {
