@@ -116,3 +116,31 @@ test("screenshots of one size that differ are progress, and not a loop", async (
   await ask();
   expect(seen(gemini.requests[4]).map(([, image]) => image)).toEqual([1, 2, 3, 4].map((n) => [n, 100]));
 });
+
+test.each([30_000, 300_000])(
+  "a file of %i bytes that the structured data repeats is only named there",
+  async (bytes) => {
+    const [image, sound, file] = [1, 2, 3].map((fill) => png(fill, bytes));
+    const content = [
+      { type: "image", mimeType: "image/png", data: image },
+      { type: "audio", mimeType: "audio/wav", data: sound },
+      { type: "resource", resource: { uri: "file:///a.bin", blob: file } },
+    ];
+    const handler = () => ({ content, structuredContent: { content, url: `data:image/png;base64,${image}` } });
+    const { ask, gemini } = await start([{ calls: [shot()] }, DONE], {
+      offer: { tools: [{ name: "screenshot", handler }] },
+    });
+    expect(JSON.stringify((await ask()).events).length).toBeLessThan(10_000);
+    const size = `${bytes / 1000} KB`;
+    const markers = [
+      `[image: image/png, ${size}]`,
+      "[audio not shown]",
+      `[resource not shown: file:///a.bin, ${size}]`,
+    ];
+    expect(seen(gemini.requests[1])).toEqual([[markers.join("\n"), [1, bytes]]]);
+    expect(responses(gemini.requests[1])[0].response.data).toMatchObject({
+      content: [{ data: markers[0] }, { data: markers[1] }, { resource: { blob: markers[2] } }],
+      url: markers[0],
+    });
+  },
+);

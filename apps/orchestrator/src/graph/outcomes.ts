@@ -7,6 +7,7 @@ import {
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
 import { questionSchema } from "@toolbus/agent-client";
+import { mapLeaves } from "@toolbus/runtime/json";
 import { z } from "zod";
 import { cutResult } from "../models/tool-results.ts";
 import { type Image, readImages, sizeInWords } from "./images.ts";
@@ -16,6 +17,7 @@ const KEPT_CHARS = { text: 60_000, data: 150_000 };
 const MAX_QUESTION_BYTES = 64 * 1024;
 /** With the server's state, they fit a NATS message. */
 const MAX_ROUND = { questions: 16, bytes: 512 * 1024 };
+const DATA_URL = /^data:[^,]{0,200};base64,/;
 const MISSING_CAPABILITY = -32021;
 
 export const REPLICA_KEY = "toolbus/replica";
@@ -90,11 +92,24 @@ function textOf(block: ContentBlock): string {
   return `[resource not shown: ${[resource.uri, resource.mimeType, size].filter(Boolean).join(", ")}]`;
 }
 
+function base64Of(block: ContentBlock): string | undefined {
+  if (block.type === "resource") return "blob" in block.resource ? block.resource.blob : undefined;
+  return block.type === "image" || block.type === "audio" ? block.data : undefined;
+}
+
+/** A server may repeat a file in its structured data, bare or as a data URL. There too, its block's `words` stand for it. */
+function withoutFiles(data: ToolOutcome["data"], content: ContentBlock[], words: unknown[]): ToolOutcome["data"] {
+  const markers = new Map(content.map((block, at) => [base64Of(block), words[at]] as const).filter(([file]) => file));
+  if (!data || markers.size === 0) return data;
+  return mapLeaves(data, (leaf) => (typeof leaf === "string" && markers.get(leaf.replace(DATA_URL, ""))) || leaf);
+}
+
 export function outcomeOf({ content, structuredContent, isError, _meta }: CallToolResult): ToolOutcome {
   const { images, markers } = readImages(content.flatMap((block) => imageIn(block) ?? []));
   const blocks = content.map((block) => (imageIn(block) ? markers.shift() : textOf(block)));
   const whole = blocks.join("\n") || (structuredContent ? JSON.stringify(structuredContent) : "");
-  const { text, data } = cutResult({ text: whole, data: isError ? undefined : structuredContent }, KEPT_CHARS);
+  const structured = isError ? undefined : withoutFiles(structuredContent, content, blocks);
+  const { text, data } = cutResult({ text: whole, data: structured }, KEPT_CHARS);
   const replica = z.string().safeParse(_meta?.[REPLICA_KEY]).data;
   const outcome = { text, replica, ...(images.length > 0 && { images }) };
   if (!isError) return { ...outcome, data };
