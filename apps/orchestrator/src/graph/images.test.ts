@@ -144,3 +144,35 @@ test.each([30_000, 300_000])(
     });
   },
 );
+
+test.each(["image/svg+xml", "image/gif"])(
+  "an %s, which the model cannot be sent, pushes out no PNG",
+  async (mimeType) => {
+    const pngs = [1, 2, 3, 4].map((fill) => [fill, 100]);
+    function handler(call) {
+      const { content } = tools[0].handler(call);
+      return { content: [...content, { type: "image", mimeType, data: btoa("other") }] };
+    }
+    const { ask, gemini } = await start([{ calls: [shot(...pngs)] }, { calls: [shot()] }, DONE], {
+      offer: { tools: [{ name: "screenshot", handler }] },
+    });
+    await ask();
+    expect(seen(gemini.requests[2])).toEqual([
+      [expect.any(String), ...pngs],
+      [expect.stringMatching(/only image\/png.* can be sent/)],
+    ]);
+  },
+);
+
+test("a model that refuses images in its own words is sent none for the rest of the run, after a pause too", async () => {
+  const refusal = { error: { code: 400, message: "That is not for me." } };
+  const click = { calls: [{ name: "click", args: {} }] };
+  const script = [{ calls: [shot([1, 100])] }, refusal, { calls: [shot([2, 100])] }, click, DONE, DONE];
+  const { ask, approve, gemini } = await startInspected(script);
+  await ask("Look.", { threadId: "t" });
+  expect((await approve()).last.result.answer).toBe("Done.");
+  await ask("And now?", { threadId: "t" });
+  expect(gemini.requests.map((request) => seen(request).flatMap(([, ...images]) => images).length)).toEqual([
+    0, 1, 0, 0, 0, 2,
+  ]);
+});

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { type ImageRef, imageRefSchema } from "@toolbus/agent-client";
 import { z } from "zod";
+import { COMMON_IMAGE_TYPES, IMAGE_TYPES, plainType } from "../models/images.ts";
 
 const MB = 1_000_000;
 /** In base64, those of one request stay under Gemini's 20 MB. */
@@ -28,6 +29,10 @@ export function sizeInWords(bytes: number): string {
   return bytes < 999_500 ? `${Math.round(bytes / 1000)} KB` : `${(bytes / MB).toFixed(1)} MB`;
 }
 
+const isOf = (types: readonly string[], { mimeType }: { mimeType: string }): boolean =>
+  types.includes(plainType(mimeType));
+const only = (types: readonly string[]): string => `only ${types.join(", ")} can be sent`;
+
 /** The last of these that one request may hold. */
 function latest<T extends { bytes: number }>(images: T[]): T[] {
   let total = 0;
@@ -42,15 +47,22 @@ export function readImages(all: { mimeType: string; data: string }[]): { images:
     data,
     bytes: Buffer.byteLength(data, "base64"),
   }));
-  const kept = latest(sized.filter(({ bytes }) => bytes <= LIMITS.bytesEach));
-  const markers = sized.map((image) => {
-    const why =
-      image.bytes > LIMITS.bytesEach
-        ? `it is over ${LIMITS.bytesEach / MB} MB`
-        : `a result keeps its last ${LIMITS.count} images, up to ${LIMITS.bytesInAll / MB} MB`;
-    return `[image: ${image.mimeType}, ${sizeInWords(image.bytes)}${kept.includes(image) ? "" : `, left out: ${why}`}]`;
-  });
-  return { images: kept.map((image) => ({ ...image, id: imageId(image.data) })), markers };
+  const usable = sized.filter((image) => isOf(IMAGE_TYPES, image) && image.bytes <= LIMITS.bytesEach);
+  // One that only some models take never pushes out one that all do.
+  const kept = latest(
+    usable.toSorted((a, b) => Number(isOf(COMMON_IMAGE_TYPES, a)) - Number(isOf(COMMON_IMAGE_TYPES, b))),
+  );
+  function whyNot(image: (typeof sized)[number]): string {
+    if (!isOf(IMAGE_TYPES, image)) return only(IMAGE_TYPES);
+    if (image.bytes > LIMITS.bytesEach) return `it is over ${LIMITS.bytesEach / MB} MB`;
+    return `a result keeps its last ${LIMITS.count} images, up to ${LIMITS.bytesInAll / MB} MB`;
+  }
+  const markers = sized.map(
+    (image) =>
+      `[image: ${image.mimeType}, ${sizeInWords(image.bytes)}${kept.includes(image) ? "" : `, left out: ${whyNot(image)}`}]`,
+  );
+  const images = usable.filter((image) => kept.includes(image)).map((image) => ({ ...image, id: imageId(image.data) }));
+  return { images, markers };
 }
 
 export function imagesOf(message: BaseMessage): ImageRef[] {
@@ -71,12 +83,21 @@ function attach(message: ToolMessage, images: { mimeType: string; data: string }
   return new ToolMessage({ tool_call_id, name, status, metadata, artifact, content, additional_kwargs });
 }
 
-/** Attaches the latest images, as `additional_kwargs.images`. A result whose image is not attached says so. */
-export async function withImages(messages: BaseMessage[], store: Images): Promise<BaseMessage[]> {
+/** Attaches the latest images of these `types`, as `additional_kwargs.images`. A result whose image is not attached says so. */
+export async function withImages(
+  messages: BaseMessage[],
+  store: Images,
+  types: readonly string[] = IMAGE_TYPES,
+): Promise<BaseMessage[]> {
   const refs = messages.map(imagesOf);
-  const wanted = latest(refs.flat());
-  if (wanted.length === 0) return messages;
+  if (refs.flat().length === 0) return messages;
+  const wanted = latest(refs.flat().filter((ref) => isOf(types, ref)));
   const loaded = await store.load(wanted);
+  function whyNot(ref: ImageRef): string | string[] {
+    if (!isOf(types, ref)) return only(types);
+    if (!wanted.includes(ref)) return "only the latest images are kept";
+    return loaded.has(ref.id) ? [] : "there was no room to keep it";
+  }
   return messages.map((message, at) => {
     const own = refs[at] ?? [];
     if (own.length === 0 || !ToolMessage.isInstance(message)) return message;
@@ -85,8 +106,7 @@ export async function withImages(messages: BaseMessage[], store: Images): Promis
       const data = loaded.get(id);
       return data === undefined ? [] : { mimeType, data };
     });
-    const isLost = images.length < recent.length;
-    return attach(message, images, isLost ? "there was no room to keep it" : "only the latest images are kept");
+    return attach(message, images, [...new Set(own.flatMap(whyNot))].join("; "));
   });
 }
 

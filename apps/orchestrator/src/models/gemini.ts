@@ -13,15 +13,13 @@ import {
 } from "./failures.ts";
 import { contentsOf, type Part, partSchema } from "./gemini-contents.ts";
 import { restoreDigits, withoutLongIntegers } from "./gemini-integers.ts";
-import { type ImageBudget, imageBudgets } from "./images.ts";
+import { COMMON_IMAGE_TYPES, type ImageBudget, imageBudgets } from "./images.ts";
 import type { Model, ModelRequest } from "./model.ts";
 import { type Draft, type Listener, replyWithRetries } from "./retries.ts";
 import { portableSchema, type Schema } from "./schemas.ts";
 import { type Turn, turnsOf, withImagesApart } from "./turns.ts";
 
 // Every workaround for @langchain/google-genai 2.3.7 is in this file. Check each one when the pin moves.
-
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];
 
 const detailsSchema = z
   .array(
@@ -73,7 +71,7 @@ export function geminiModel(endpoint: Endpoint): Model {
   // text and the reason for an empty reply, splits parallel results into turns, and leaves a cut socket's rejection
   // unhandled, which ends the process. So it builds the parameters, and its private client carries them.
   const client: GoogleClient = Reflect.get(chat, "client");
-  const budgetFor = imageBudgets(IMAGE_TYPES);
+  const budgetFor = imageBudgets(COMMON_IMAGE_TYPES);
   // Only Gemini 3 and later take images inside a function's response. An alias does not say which it is.
   let nestsImages = !/gemini-[12]\./.test(id);
 
@@ -112,7 +110,7 @@ export function geminiModel(endpoint: Endpoint): Model {
     const events = await read(provider, stream, listener);
     const error = events.find((event) => event.error)?.error;
     if (error) throw failureOf(refusalOf(error.code, error.message, error.details));
-    return draftOf(events, request, turns, id);
+    return images.accept(draftOf(events, request, turns, id));
   }
 
   return {
@@ -120,6 +118,7 @@ export function geminiModel(endpoint: Endpoint): Model {
     id,
     provider: "gcp.gemini",
     server: new URL(baseUrl),
+    imageTypes: COMMON_IMAGE_TYPES,
     reply(request) {
       const images = budgetFor(request.messages);
       return replyWithRetries(provider, request, (listener) => attempt(request, images, listener));

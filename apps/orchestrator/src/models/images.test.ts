@@ -80,6 +80,15 @@ describe("chat completions", () => {
     expect(requests.map(sentIn)).toEqual([[url(DAMAGED)], [], [DAMAGED, A].map(url), [url(A)]]);
   });
 
+  test("of a model that has seen images still get the one that follows a damaged one in its run", async () => {
+    const { variables, requests } = await using(startFakeOpenAi([OK, OK, OK]));
+    const model = await modelOf(variables);
+    await askOf(model, { messages: history([A]) });
+    const { message } = await askOf(model, { messages: history([DAMAGED]) });
+    await askOf(model, { messages: [...history([DAMAGED]), message, ...history([B]).slice(1)] });
+    expect(requests.map(sentIn)).toEqual([[url(A)], [url(DAMAGED)], [], [url(B)]]);
+  });
+
   test("keep the image through one bare 500, and give it up after a second", async () => {
     const broken = refuse(500, "Internal Server Error");
     const { variables, requests } = await using(startFakeOpenAi([broken, broken, OK]));

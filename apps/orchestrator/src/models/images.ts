@@ -1,10 +1,18 @@
-import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
+import { type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
 import type { RunError } from "../errors.ts";
 import type { Refusal } from "./failures.ts";
+import type { Draft } from "./retries.ts";
+
+/** Every model that sees images takes these. */
+export const COMMON_IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp"];
+/** No model takes any other. */
+export const IMAGE_TYPES = [...COMMON_IMAGE_TYPES, "image/gif"];
+
+export const plainType = (type: string): string => type.toLowerCase().replace(/;.*/, "").replace(/jpg$/, "jpeg");
 
 const imageSchema = z.object({
-  mimeType: z.string().transform((type) => type.toLowerCase().replace(/;.*/, "").replace(/jpg$/, "jpeg")),
+  mimeType: z.string().transform(plainType),
   /** Base64. */
   data: z.string(),
 });
@@ -81,14 +89,22 @@ export interface ImageBudget {
    * only the latest image, and the one after that none.
    */
   reduce(refusal: Refusal, error: RunError): boolean;
+  /** The draft of a try that was taken. If that needed fewer images, it says so to the run's later replies, on any replica. */
+  accept(draft: Draft): Draft;
 }
 
 /** No server can be asked what its model sees, so its refusals tell. Gives one model's budget for each reply. */
 export function imageBudgets(types: readonly string[]): (messages: BaseMessage[]) => ImageBudget {
   // The graph bounds how many images a request has, and leaves them out of one that is too long.
   let stated = Infinity;
+  let hasSeen = false;
   return (messages) => {
-    let count = stated;
+    const replies = messages.slice(messages.findLastIndex((message) => HumanMessage.isInstance(message)) + 1);
+    let count = Math.min(
+      stated,
+      ...replies.map(({ additional_kwargs }) => Number(additional_kwargs.imageLimit ?? Infinity)),
+    );
+    let isReduced = false;
     let serverErrors = 0;
     const sent = (): number =>
       [...chooseImages(messages, { types, count }).values()].flatMap(({ images }) => images).length;
@@ -106,7 +122,13 @@ export function imageBudgets(types: readonly string[]): (messages: BaseMessage[]
         const breaks = status === 500 && (/image/i.test(said) || ++serverErrors > 1);
         if (sent() === 0 || !(error.code === "model_refused" || breaks)) return false;
         count = sent() > 1 ? 1 : 0;
+        isReduced = true;
         return true;
+      },
+      accept(draft) {
+        hasSeen ||= sent() > 0;
+        // When a model that has seen images refuses one, that one is at fault, and the next should still be sent.
+        return isReduced ? { ...draft, keep: { ...draft.keep, imageLimit: hasSeen ? 1 : 0 } } : draft;
       },
     };
   };

@@ -33,6 +33,8 @@ export interface Model {
   id: string;
   provider: string;
   server?: URL;
+  /** Set if it takes fewer types than `IMAGE_TYPES`. */
+  imageTypes?: readonly string[];
   /** Retries what may pass, each try within a time limit. Throws a `RunError` when there is still no usable reply. */
   reply(request: ModelRequest): Promise<ModelReply>;
 }

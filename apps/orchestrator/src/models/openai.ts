@@ -3,7 +3,7 @@ import { getGlobalDispatcher } from "undici";
 import { chatCompletions } from "./chat-completions.ts";
 import { eventsOf, failedBodySchema } from "./event-stream.ts";
 import { type Endpoint, explainRefusal, interrupted, lacksFeature, type Refusal, unreachable } from "./failures.ts";
-import { type ImageBudget, imageBudgets } from "./images.ts";
+import { IMAGE_TYPES, type ImageBudget, imageBudgets } from "./images.ts";
 import type { Model, ModelRequest } from "./model.ts";
 import { responses, STALE_ITEMS } from "./responses.ts";
 import { type Draft, type Listener, replyLimitMs, replyWithRetries } from "./retries.ts";
@@ -11,7 +11,6 @@ import { type Draft, type Listener, replyLimitMs, replyWithRetries } from "./ret
 /** Regional hosts, such as `eu.api.openai.com`, included. */
 const OWN_HOST = /(^|\.)api\.openai\.com$/;
 const WANTS_RESPONSES = /v1\/responses|Responses API/i;
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/webp", "image/gif"];
 
 /** A model at OpenAI, through its Responses API, or behind any server that speaks its chat completions. */
 export function openAiModel(endpoint: Endpoint): Model {
@@ -53,7 +52,7 @@ export function openAiModel(endpoint: Endpoint): Model {
       const draft = await api.read(eventsOf(response, listener), exchange, listener);
       // Only what has worked is remembered.
       for (const quirk of quirks) if (quirk !== STALE_ITEMS) learned.add(quirk);
-      return draft;
+      return images.accept(draft);
     } catch (error) {
       if (error instanceof APIConnectionError) throw unreachable(provider);
       if (!(error instanceof APIError)) throw interrupted(provider);
