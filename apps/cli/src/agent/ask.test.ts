@@ -311,10 +311,11 @@ test.each([
 
 test.each([
   ["No such assistant.", () => ({ status: 404, body: { error: { message: "No such assistant." } } })],
+  ["Upgrade it", streaming([started, { ...PAUSED.at(-1), outcome: { type: "a_later_kind" } }])],
   ["TOOLBUS_API_KEY", () => ({ status: 401, body: {} })],
   ["did not answer as a Toolbus orchestrator", () => ({ body: "<html>" })],
   ["Cannot reach the orchestrator", (_request, response) => void response.destroy()],
-])("a run that cannot start says %j", async (words, handler) => {
+])("a run that cannot start, or cannot be read, says %j", async (words, handler) => {
   const error = await run(handler).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(UserError);
   expect(error.message).toContain(words);

@@ -67,7 +67,17 @@ async function send(
   throw await refusalOf(response, origin);
 }
 
-/** Throws a `UserError` when the stream cannot be opened. Once it is open, a lost connection just ends it. */
+const endingSchema = z.object({ type: z.enum(["RUN_FINISHED", "RUN_ERROR"]) });
+
+/** Any event may be skipped but the last, without which the run would seem to go on. */
+function eventOf(json: unknown): RunEvent | undefined {
+  const event = runEventSchema.safeParse(json).data;
+  if (event || !endingSchema.safeParse(json).success) return event;
+  const message = "This command cannot read how the run stopped. Upgrade it to the orchestrator's version.";
+  throw new Refusal("connection_lost", message);
+}
+
+/** Throws a `UserError` when the stream cannot be opened, or its end cannot be read. A lost connection just ends it. */
 async function* stream(to: Orchestrator, path: string, signal: AbortSignal, body?: object): AsyncIterable<StreamEvent> {
   const silence = new AbortController();
   const timer = setTimeout(() => silence.abort(), SILENCE_TIMEOUT_MS);
@@ -80,7 +90,7 @@ async function* stream(to: Orchestrator, path: string, signal: AbortSignal, body
       .pipeThrough(new EventSourceParserStream({ onComment: () => timer.refresh() }));
     for await (const { id, data } of messages ?? []) {
       timer.refresh();
-      yield { id: Number(id) || undefined, event: runEventSchema.safeParse(parseJson(data)).data };
+      yield { id: Number(id) || undefined, event: eventOf(parseJson(data)) };
     }
   } catch (error) {
     if (error instanceof UserError && !signal.aborted) throw error;
