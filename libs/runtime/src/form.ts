@@ -1,4 +1,4 @@
-// MCP's form elicitation, for the console and the terminal alike. A page imports this file, so it must stay free of Node.
+// MCP's form elicitation, for the console, the terminal and a chat alike. A page imports it, so it must stay free of Node.
 import { LongInteger, parseNumber } from "./json.ts";
 import type { Language } from "./language.ts";
 
@@ -170,6 +170,47 @@ export function readField(field: FormField, entry: Entry): FieldReading {
   if (kind === "text") return bounded(field, entry);
   const value = PARSERS[kind](entry.trim());
   return value === undefined ? { problem: { code: kind } } : bounded(field, value);
+}
+
+export const CLEAR = "/clear";
+export const DECLINE = "/decline";
+const YES = /^(y|yes|true|是|好)$/i;
+const NO = /^(n|no|false|否|不)$/i;
+
+const flat = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+/** Equal for words that differ only in case, spacing or the width of their characters. */
+export const folded = (text: string): string => flat(text.normalize("NFKC")).toLowerCase();
+
+export const isYes = (line: string): boolean => YES.test(folded(line));
+
+/** Whether its choices are shown with numbers. Where a choice is itself a number, that would be ambiguous. */
+export const isNumbered = ({ choices }: FormField): boolean =>
+  !choices.some(({ text, label }) => [text, label].some((each) => /^\d+$/.test(folded(each))));
+
+/** The `text` of the choice that a word names, by its label, its value or its number. */
+export function chosenBy(field: FormField, word: string): string | undefined {
+  const { choices } = field;
+  const plain = folded(word);
+  const named =
+    choices.find(({ label }) => flat(label) === word) ??
+    choices.find(({ text }) => text === word) ??
+    choices.find(({ text, label }) => [text, label].map(folded).includes(plain));
+  return (named ?? (isNumbered(field) && /^\d+$/.test(plain) ? choices[Number(plain) - 1] : undefined))?.text;
+}
+
+/** What a typed line enters. An empty one takes the default. */
+export function entryOf(field: FormField, line: string): Entry {
+  const { kind, initial } = field;
+  const typed = line.trim();
+  if (typed === "") return initial;
+  if (typed === CLEAR) return "";
+  if (kind === "boolean") return isYes(typed) ? "true" : folded(typed).replace(NO, "false");
+  if (kind === "choice") return chosenBy(field, typed) ?? typed;
+  if (["number", "integer", "date", "date-time"].includes(kind)) return typed.normalize("NFKC");
+  if (kind !== "choices") return typed;
+  const words = chosenBy(field, typed) === undefined ? typed.split(/[,，、]/) : [typed];
+  return words.map((word) => chosenBy(field, word.trim()) ?? word.trim());
 }
 
 const PROBLEMS: Record<FieldProblem["code"], Record<Language, string>> = {

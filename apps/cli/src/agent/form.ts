@@ -1,12 +1,17 @@
 import type { Question } from "@toolbus/agent-client";
 import { languageOf, printable } from "@toolbus/runtime";
-import { type Entry, explainProblem, type FormField, formFieldsOf, readField } from "@toolbus/runtime/form";
+import {
+  CLEAR,
+  DECLINE,
+  entryOf,
+  explainProblem,
+  type FormField,
+  formFieldsOf,
+  isNumbered,
+  isYes,
+  readField,
+} from "@toolbus/runtime/form";
 import { labelled } from "./terminal.ts";
-
-const DECLINE = "/decline";
-const CLEAR = "/clear";
-const YES = /^(y|yes|true|是|好)$/i;
-const NO = /^(n|no|false|否|不)$/i;
 
 const KINDS: Record<FormField["kind"], string> = {
   text: "text",
@@ -66,31 +71,6 @@ export function fieldLine(field: FormField): string {
   return flat(`${JSON.stringify(name)}: ${facts.filter(Boolean).join("; ")}${about && `. ${about}`}`);
 }
 
-/** Where a choice is itself a number, a number in the list would be ambiguous. */
-const isNumbered = ({ choices }: FormField): boolean =>
-  !choices.some(({ text, label }) => /^\d+$/.test(text) || /^\d+$/.test(flat(label)));
-
-/** The choice that a word names, by its label, its value or its number. */
-function chosenBy(field: FormField, word: string): string | undefined {
-  const { choices } = field;
-  const named =
-    choices.find(({ label }) => flat(label) === word) ??
-    choices.find(({ text }) => text === word) ??
-    choices.find(({ text, label }) => [text, flat(label)].some((each) => each.toLowerCase() === word.toLowerCase()));
-  return (named ?? (isNumbered(field) && /^\d+$/.test(word) ? choices[Number(word) - 1] : undefined))?.text;
-}
-
-function entryOf(field: FormField, line: string): Entry {
-  const typed = line.trim();
-  if (typed === "") return field.initial;
-  if (typed === CLEAR) return "";
-  if (field.kind === "boolean") return YES.test(typed) ? "true" : typed.replace(NO, "false");
-  if (field.kind === "choice") return chosenBy(field, typed) ?? typed;
-  if (field.kind !== "choices") return typed;
-  const words = chosenBy(field, typed) === undefined ? typed.split(/[,，、]/) : [typed];
-  return words.map((word) => chosenBy(field, word.trim()) ?? word.trim());
-}
-
 function promptOf({ kind, initial, choices }: FormField): string {
   const shown = [initial].flat().map((entry) => choices.find(({ text }) => text === entry)?.label ?? entry);
   const preset = kind === "boolean" && initial ? (initial === "true" ? "y" : "n") : flat(shown.join(", "));
@@ -113,7 +93,7 @@ export async function fillForm(asker: string, question: Question, prompter: Prom
   if (fields.length === 0) {
     const line = await prompter.read("Accept? [y/N] ");
     if (line === undefined) return undefined;
-    return YES.test(line.trim()) ? { action: "accept", content: {} } : { action: "decline" };
+    return isYes(line) ? { action: "accept", content: {} } : { action: "decline" };
   }
 
   prompter.show(`Enter takes a [default], ${CLEAR} empties it, and ${DECLINE} declines the question.`);

@@ -375,10 +375,10 @@ describe("a question in a chat through the OpenAI API", () => {
 
   test("is shown with its fields, asked again after a wrong answer, and put one at a time", async () => {
     const { say, regenerate, answers } = await chat([call("book", { n: 1 }), call("book", { n: 2 })], { q: SEATS });
-    const form = "book: How many seats?\n- seats (integer)\n- row (front | back; optional)";
+    const form = "book: How many seats?\n- seats (integer)\n- row (1. front | 2. back; optional)";
     expect(await say("Book it.")).toContain(form);
     expect(await say("seats: many")).toMatch(
-      /not sent.*seats must be integer.*How many seats.*\(run \S+, event \d+\)$/s,
+      /not sent.*seats: Enter a whole number.*How many seats.*\(run \S+, event \d+\)$/s,
     );
     expect(await say("Seats： 2\nrow: Back")).toContain(form);
     expect((await regenerate()).status).toBe(409);

@@ -1,4 +1,4 @@
-import type { PendingCall, RunResult } from "@toolbus/agent-client";
+import type { Language, PendingCall, RunResult } from "@toolbus/agent-client";
 import { languageOf } from "@toolbus/runtime";
 
 // A chat client shows only text, so what AG-UI has fields for is said in words.
@@ -11,7 +11,11 @@ const WORDS = {
     howToFillOne: "Reply with your answer, or with **reject** to decline.",
     howToFill: "Reply with one line for each field, as `name: value`, or with **reject** to decline.",
     misfit: "That answer was not sent, as it does not fit the form:",
+    howToChoose: "Reply with your choice, or with **/decline** to decline.",
+    howToDefault: "To take a field's default, write its `name:` and nothing after it.",
+    noField: "This line names no field:",
     optional: "optional",
+    default: "default",
     unverified: "Unverified, as no tool result or message of yours has them: ",
     restarted: "(That was cut short. Starting again.)",
   },
@@ -22,7 +26,11 @@ const WORDS = {
     howToFillOne: "请直接回复答案，或回复 **取消** 拒绝回答。",
     howToFill: "请每个字段写一行，格式为 `名称: 值`，或回复 **取消** 拒绝回答。",
     misfit: "回答不符合表单要求，没有发送：",
+    howToChoose: "请回复您的选择，或回复 **/decline** 拒绝回答。",
+    howToDefault: "要使用默认值，只写 `名称:` 即可。",
+    noField: "这一行没有对应的字段：",
     optional: "可选",
+    default: "默认",
     unverified: "未经核实（工具结果和您的消息中都没有）：",
     restarted: "（以上回答中断，重新回答。）",
   },
@@ -33,16 +41,21 @@ const WORDS = {
     howToFillOne: "請直接回覆答案，或回覆 **取消** 拒絕回答。",
     howToFill: "請每個欄位寫一行，格式為 `名稱: 值`，或回覆 **取消** 拒絕回答。",
     misfit: "回答不符合表單要求，沒有送出：",
+    howToChoose: "請回覆您的選擇，或回覆 **/decline** 拒絕回答。",
+    howToDefault: "要使用預設值，只寫 `名稱:` 即可。",
+    noField: "這一行沒有對應的欄位：",
     optional: "選填",
+    default: "預設",
     unverified: "未經核實（工具結果和您的訊息中都沒有）：",
     restarted: "（以上回答中斷，重新回答。）",
   },
 };
 
-export type Words = (typeof WORDS)["en"];
+export type Words = (typeof WORDS)["en"] & { language: Language };
 
 export function wordsFor(question: string): Words {
-  return WORDS[languageOf(question)];
+  const language = languageOf(question);
+  return { ...WORDS[language], language };
 }
 
 /** One wait for approval: a run can wait several times, and an answer is good for only the one it was shown. */
@@ -73,8 +86,8 @@ export function pauseIn(reply: string): Pause | undefined {
 /** Whether a reply ends by asking for a form's fields, so that whatever follows it is an answer. */
 export function asksForFields(reply: string): boolean {
   const ending = reply.replace(FINAL_REFERENCE, "");
-  return Object.values(WORDS).some(
-    ({ howToFill, howToFillOne }) => ending.endsWith(howToFill) || ending.endsWith(howToFillOne),
+  return Object.values(WORDS).some(({ howToFill, howToFillOne, howToChoose }) =>
+    [howToFill, howToFillOne, howToChoose].some((how) => ending.endsWith(how)),
   );
 }
 
@@ -88,15 +101,11 @@ const DECISIONS = new Map([
   ...["reject", "no", "取消"].map((word) => [word, false] as const),
 ]);
 
+export const withoutStop = (message: string): string => message.trim().replace(/[.!。．！]{1,3}$/, "");
+
 /** Whether a message approves or rejects. It must be one of the words alone: "yes, but…" and "yes?" are neither. */
 export function decisionIn(message: string): boolean | undefined {
-  return DECISIONS.get(
-    message
-      .normalize("NFKC")
-      .trim()
-      .toLowerCase()
-      .replace(/[.!。]{1,3}$/, ""),
-  );
+  return DECISIONS.get(withoutStop(message.normalize("NFKC")).toLowerCase());
 }
 
 export function unverifiedNotice(words: Words, figures: RunResult["unverified"]): string {

@@ -55,12 +55,13 @@ export async function takeTurn(
   const approved = decisionIn(typedIn(question));
 
   const [call] = paused?.pending ?? [];
-  const answer = call?.question && answerIn(typedIn(question), call.question);
-  if (paused && call && answer) {
+  if (paused && call?.question) {
     const words = wordsFor(typedIn((await runs.view(owner, paused.id)).question));
+    const answer = answerIn(typedIn(question), call.question, words);
     // An error would leave a chat without the reference, so the pause's own event is read again.
-    if ("problems" in answer) return { run: paused, after: paused.resumeAfter - 1, words, problems: answer.problems };
-    return { run: (await runs.decide(paused, { [call.id]: answer.decision })).run, after: paused.resumeAfter, words };
+    if (answer && "problems" in answer) return { run: paused, after: paused.resumeAfter - 1, words, ...answer };
+    if (answer)
+      return { run: (await runs.decide(paused, { [call.id]: answer.decision })).run, after: paused.resumeAfter, words };
   }
 
   if (pause && !paused && (approved !== undefined || asksForFields(previous?.content ?? ""))) {
