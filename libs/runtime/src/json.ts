@@ -12,7 +12,8 @@ let loaded: { rawJson?: RawJson } | undefined;
 
 /** Node 20 has `JSON.rawJSON`, and a reviver's `source`, behind a flag. A browser from before 2025 may have neither. */
 function loadRawJson(): RawJson | undefined {
-  if ("rawJSON" in JSON) return Reflect.get(JSON, "rawJSON");
+  const own: RawJson | undefined = Reflect.get(JSON, "rawJSON");
+  if (own) return own;
   const node = Reflect.get(globalThis, "process");
   node?.getBuiltinModule("node:v8").setFlagsFromString("--harmony-json-parse-with-source");
   return node?.getBuiltinModule("node:vm").runInNewContext("JSON.rawJSON");
