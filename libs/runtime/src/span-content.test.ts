@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { parseJson } from "./json.ts";
 import { redactorOf, spanJson, spanText } from "./span-content.ts";
 
 const NOTHING = redactorOf({});
@@ -101,4 +102,9 @@ test("any data gives JSON within the cap, with no part of a secret at the cut", 
     }),
     { seed: 15, numRuns: 40 },
   );
+});
+
+test.each([1, 100_000])("a long integer keeps every digit beside a text of %i characters", (chars) => {
+  const value = parseJson(`{"enum":[7300000000000000123],"text":"${"x ".repeat(chars)}"}`);
+  expect(spanJson(value, (text) => text)).toContain('{"enum":[7300000000000000123],');
 });

@@ -1,3 +1,5 @@
+import { LongInteger, parseJson } from "./json.ts";
+
 const MAX_CHARS = 32_000;
 /** Texts are cut no shorter than this to make their whole fit. */
 const MIN_TEXT_CHARS = 100;
@@ -69,14 +71,15 @@ export function spanText(text: string, redact: Redact): string {
 
 /** The same for data, as JSON. It keeps its shape if cutting its longest texts is enough, and else becomes one string. */
 export function spanJson(value: unknown, redact: Redact): string {
-  const whole = JSON.stringify(value ?? null, (field, each: unknown) => {
+  const whole = JSON.stringify(value ?? null, function (this: Record<string, unknown>, field, each: unknown) {
     if (holdsSecret(field, each)) return HIDDEN;
     if (typeof each === "string") return withoutKeys(each, redact);
-    if (typeof each !== "object" || each === null || Array.isArray(each)) return each;
+    if (typeof each !== "object" || each === null || Array.isArray(each) || this[field] instanceof LongInteger)
+      return each;
     return Object.fromEntries(Object.entries(each).map(([name, inner]) => [withoutKeys(name, redact), inner]));
   });
   if (whole.length <= MAX_CHARS) return whole;
-  const data: unknown = JSON.parse(whole);
+  const data = parseJson(whole);
   for (let most = MAX_CHARS; most >= MIN_TEXT_CHARS; most = Math.floor(most * 0.7)) {
     const json = JSON.stringify(data, (_field, each: unknown) => (typeof each === "string" ? cut(each, most) : each));
     if (json.length <= MAX_CHARS) return json;
