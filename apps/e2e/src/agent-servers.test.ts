@@ -24,6 +24,7 @@ const tools = {
     return text("Booking " + bookings + ": " + JSON.stringify(answer));
   },
   poster: () => ({ content: [{ type: "image", mimeType: "image/png", data: "${PNG}" }] }),
+  pid: () => text(String(process.pid)),
   visit: () => text("Visit " + ++visits),
   stall: () => (++stalls > 1 ? text("At last.") : new Promise(() => {})),
   ticket: () => ({ ...text("Found."), structuredContent: { id: "#${ID}" } }),
@@ -80,12 +81,28 @@ async function startCinema(script, hostOptions = []) {
         return (await post("/agents/default", { threadId, runId, messages })).text();
       },
       async reply(runId, verb, body = {}) {
-        const { resumeAfter } = await (await post(`/runs/${runId}/${verb}`, body)).json();
+        const [{ id }] = (await (await fetch(`${orchestrator.url}/v1/runs/${runId}`)).json()).pending;
+        const named = verb === "answer" ? { call: id } : { calls: [id] };
+        const { resumeAfter } = await (await post(`/runs/${runId}/${verb}`, { ...named, ...body })).json();
         return (await fetch(`${orchestrator.url}/v1/runs/${runId}/events?after=${resumeAfter}`)).text();
       },
     };
   }
   return { model, nats, machine, bridges, addOrchestrator };
+}
+
+/** Passes on none of MCP's headers. `instead` may answer a request by itself. */
+async function startProxy(bridge, instead?) {
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const proxy = await startFakeServer(async (request) => {
+    const { method, body } = request;
+    const own = method === "POST" ? instead?.(request) : { body: {} };
+    if (own) return own;
+    const response = await fetch(bridge.url, { method, headers, body });
+    const type = response.headers.get("content-type") ?? "text/plain";
+    return { status: response.status, headers: { "content-type": type }, body: await response.text() };
+  });
+  return using(proxy);
 }
 
 it("a hosted server's question, and an image, outlast the orchestrator and the bridge, and the call starts once", async () => {
@@ -131,7 +148,9 @@ it("a write that has asked is neither sent again nor called interrupted by the r
 
   const second = await addOrchestrator();
   const view = async () => (await fetch(`${second.url}/v1/runs/r`)).json();
-  await expect.poll(view).toMatchObject({ pending: [{ id: "book", question: { message: "How many seats?" } }] });
+  await expect
+    .poll(view)
+    .toMatchObject({ pending: [{ toolCallId: "book", question: { message: "How many seats?" } }] });
   await second.reply("r", "reject");
   expect(told(model.requests[1]).map((each) => JSON.parse(each).result)).toEqual([
     'Booking 1: {"action":"decline"}',
@@ -167,6 +186,42 @@ it("a stateful server keeps one child for a thread, whichever orchestrator and b
   );
 });
 
+it("a stateful server's child ends with its chat completion, answered or dropped, and with its thread", async () => {
+  const script = [call("pid"), DONE, call("pid"), call("book"), DONE, call("pid"), DONE];
+  const { model, machine, addOrchestrator } = await startCinema(script, ["--stateful"]);
+  const agent = await addOrchestrator();
+  const key = /\S{30,}/.exec((await machine.run(["keys", "create", "ann"])).stdout)[0];
+  const headers = { "content-type": "application/json", authorization: `Bearer ${key}` };
+  const send = async (path, body, method = "POST") =>
+    (await fetch(`${agent.url}/v1${path}`, { method, headers, body: JSON.stringify(body) })).text();
+  await expect.poll(async () => (await agent.post("/tools/pid", {})).status).toBe(401);
+  function isAlive(request) {
+    const pid = Number(JSON.parse(told(model.requests[request])[0]).result);
+    expect(pid).toBeGreaterThan(0);
+    try {
+      return process.kill(pid, 0);
+    } catch {
+      return false;
+    }
+  }
+  const go = { role: "user", content: "Go." };
+  const chat = async (...messages) =>
+    JSON.parse(await send("/chat/completions", { model: "default", messages })).choices[0].message;
+
+  await chat(go);
+  await expect.poll(() => isAlive(1)).toBe(false);
+
+  const approval = await chat(go);
+  expect(isAlive(3)).toBe(true);
+  await chat(go, approval, { role: "user", content: "Never mind." });
+  await expect.poll(() => isAlive(3)).toBe(false);
+
+  await send("/agents/default", { threadId: "t", runId: "r", messages: [go] });
+  expect(isAlive(6)).toBe(true);
+  await send("/threads/t", undefined, "DELETE");
+  await expect.poll(() => isAlive(6)).toBe(false);
+});
+
 it("a long id keeps every digit from a result to the model, the log, another orchestrator and a tool", async () => {
   const { model, addOrchestrator } = await startCinema([call("ticket"), call("refund", `{"ticket":${ID}}`), DONE]);
   const first = await addOrchestrator();
@@ -180,15 +235,23 @@ it("a long id keeps every digit from a result to the model, the log, another orc
   expect(last.messages.at(-2).tool_calls[0].function.arguments).toBe(`{"ticket":${ID}}`);
 });
 
+it.each([
+  [403, "forbidden", { error: { message: "This key may not read cinema://hours." } }, "may not read cinema://hours."],
+  [429, "rate_limited", "<html>Slow down</html>", "HTTP 429"],
+])("a read or a call that is refused with %i fails as %s, and is not sent again", async (status, code, said, words) => {
+  const script = [call("read_resource", '{"uri":"cinema://hours"}'), call("visit"), DONE];
+  const { model, bridges, addOrchestrator } = await startCinema(script);
+  const isRefused = ({ body }) => /"(resources\/read|tools\/call)"/.test(body);
+  const proxy = await startProxy(bridges[0], (request) => isRefused(request) && { status, body: said });
+  const events = await (await addOrchestrator(`${proxy.url}/mcp`)).ask("r");
+  expect(events.match(/"code":"\w+"/g)).toEqual(Array(2).fill(`"code":"${code}"`));
+  expect(told(model.requests[2])).toEqual(Array(2).fill(expect.stringContaining(words)));
+  expect(proxy.requests.filter(isRefused)).toHaveLength(2);
+});
+
 it("tools are still called through a proxy that drops MCP's headers", async () => {
   const { model, bridges, addOrchestrator } = await startCinema([call("visit"), DONE]);
-  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-  const proxy = await startFakeServer(async ({ method, body }) => {
-    if (method !== "POST") return { body: {} };
-    const response = await fetch(bridges[0].url, { method, headers, body });
-    const type = response.headers.get("content-type") ?? "text/plain";
-    return { status: response.status, headers: { "content-type": type }, body: await response.text() };
-  });
-  await (await addOrchestrator(`${using(proxy).url}/mcp`)).ask("r");
+  const proxy = await startProxy(bridges[0]);
+  await (await addOrchestrator(`${proxy.url}/mcp`)).ask("r");
   expect(told(model.requests[1])).toEqual(['{"result":"Visit 1"}']);
 });

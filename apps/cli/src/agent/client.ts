@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type RunEvent, runEventSchema, type RunView, runViewSchema } from "@toolbus/agent-client";
-import { codeOf, printable, UserError } from "@toolbus/runtime";
+import { codeOf, parseJson, printable, UserError } from "@toolbus/runtime";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { z } from "zod";
 import { RequestFailure } from "./explain.ts";
@@ -67,7 +67,17 @@ async function send(
   throw await refusalOf(response, origin);
 }
 
-/** Throws a `UserError` when the stream cannot be opened. Once it is open, a lost connection just ends it. */
+const endingSchema = z.object({ type: z.enum(["RUN_FINISHED", "RUN_ERROR"]) });
+
+/** Any event may be skipped but the last, without which the run would seem to go on. */
+function eventOf(json: unknown): RunEvent | undefined {
+  const event = runEventSchema.safeParse(json).data;
+  if (event || !endingSchema.safeParse(json).success) return event;
+  const message = "This command cannot read how the run stopped. Upgrade it to the orchestrator's version.";
+  throw new Refusal("connection_lost", message);
+}
+
+/** Throws a `UserError` when the stream cannot be opened, or its end cannot be read. A lost connection just ends it. */
 async function* stream(to: Orchestrator, path: string, signal: AbortSignal, body?: object): AsyncIterable<StreamEvent> {
   const silence = new AbortController();
   const timer = setTimeout(() => silence.abort(), SILENCE_TIMEOUT_MS);
@@ -80,7 +90,7 @@ async function* stream(to: Orchestrator, path: string, signal: AbortSignal, body
       .pipeThrough(new EventSourceParserStream({ onComment: () => timer.refresh() }));
     for await (const { id, data } of messages ?? []) {
       timer.refresh();
-      yield { id: Number(id) || undefined, event: runEventSchema.safeParse(JSON.parse(data)).data };
+      yield { id: Number(id) || undefined, event: eventOf(parseJson(data)) };
     }
   } catch (error) {
     if (error instanceof UserError && !signal.aborted) throw error;
@@ -92,7 +102,12 @@ async function* stream(to: Orchestrator, path: string, signal: AbortSignal, body
 async function view(to: Orchestrator, path: string, body?: object): Promise<RunView> {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   const response = await send(to, { path, accept: "application/json", body, signal });
-  const run = runViewSchema.safeParse(await response.json().catch(() => undefined));
+  const run = runViewSchema.safeParse(
+    await response
+      .text()
+      .then(parseJson)
+      .catch(() => undefined),
+  );
   if (run.success) return run.data;
   throw new UserError("The orchestrator's reply is not a run. Check that it is the same version as this command.");
 }
@@ -122,17 +137,11 @@ export function cancelRun(to: Orchestrator, id: string): Promise<RunView> {
   return view(to, `${runPath(id)}/cancel`, {});
 }
 
-/** Without `calls`, it decides all that are pending. */
-export function decideRun(
-  to: Orchestrator,
-  id: string,
-  approved: boolean,
-  calls: string[] | undefined,
-  seen: number,
-): Promise<RunView> {
-  return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls, seen });
+/** `calls` are ids in the run's `pending`. */
+export function decideRun(to: Orchestrator, id: string, approved: boolean, calls: string[]): Promise<RunView> {
+  return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls });
 }
 
-export function answerRun(to: Orchestrator, id: string, call: string, content: object, seen: number): Promise<RunView> {
-  return view(to, `${runPath(id)}/answer`, { call, content, seen });
+export function answerRun(to: Orchestrator, id: string, call: string, content: object): Promise<RunView> {
+  return view(to, `${runPath(id)}/answer`, { call, content });
 }

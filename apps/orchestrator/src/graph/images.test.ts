@@ -116,3 +116,63 @@ test("screenshots of one size that differ are progress, and not a loop", async (
   await ask();
   expect(seen(gemini.requests[4]).map(([, image]) => image)).toEqual([1, 2, 3, 4].map((n) => [n, 100]));
 });
+
+test.each([30_000, 300_000])(
+  "a file of %i bytes that the structured data repeats is only named there",
+  async (bytes) => {
+    const [image, sound, file] = [1, 2, 3].map((fill) => png(fill, bytes));
+    const content = [
+      { type: "image", mimeType: "image/png", data: image },
+      { type: "audio", mimeType: "audio/wav", data: sound },
+      { type: "resource", resource: { uri: "file:///a.bin", blob: file } },
+    ];
+    const handler = () => ({ content, structuredContent: { content, url: `data:image/png;base64,${image}` } });
+    const { ask, gemini } = await start([{ calls: [shot()] }, DONE], {
+      offer: { tools: [{ name: "screenshot", handler }] },
+    });
+    expect(JSON.stringify((await ask()).events).length).toBeLessThan(10_000);
+    const size = `${bytes / 1000} KB`;
+    const markers = [
+      `[image: image/png, ${size}]`,
+      "[audio not shown]",
+      `[resource not shown: file:///a.bin, ${size}]`,
+    ];
+    expect(seen(gemini.requests[1])).toEqual([[markers.join("\n"), [1, bytes]]]);
+    expect(responses(gemini.requests[1])[0].response.data).toMatchObject({
+      content: [{ data: markers[0] }, { data: markers[1] }, { resource: { blob: markers[2] } }],
+      url: markers[0],
+    });
+  },
+);
+
+test.each(["image/svg+xml", "image/gif"])(
+  "an %s, which the model cannot be sent, pushes out no PNG",
+  async (mimeType) => {
+    const pngs = [1, 2, 3, 4].map((fill) => [fill, 100]);
+    function handler(call) {
+      const { content } = tools[0].handler(call);
+      return { content: [...content, { type: "image", mimeType, data: btoa("other") }] };
+    }
+    const { ask, gemini } = await start([{ calls: [shot(...pngs)] }, { calls: [shot()] }, DONE], {
+      offer: { tools: [{ name: "screenshot", handler }] },
+    });
+    await ask();
+    expect(seen(gemini.requests[2])).toEqual([
+      [expect.any(String), ...pngs],
+      [expect.stringMatching(/only image\/png.* can be sent/)],
+    ]);
+  },
+);
+
+test("a model that refuses images in its own words is sent none for the rest of the run, after a pause too", async () => {
+  const refusal = { error: { code: 400, message: "That is not for me." } };
+  const click = { calls: [{ name: "click", args: {} }] };
+  const script = [{ calls: [shot([1, 100])] }, refusal, { calls: [shot([2, 100])] }, click, DONE, DONE];
+  const { ask, approve, gemini } = await startInspected(script);
+  await ask("Look.", { threadId: "t" });
+  expect((await approve()).last.result.answer).toBe("Done.");
+  await ask("And now?", { threadId: "t" });
+  expect(gemini.requests.map((request) => seen(request).flatMap(([, ...images]) => images).length)).toEqual([
+    0, 1, 0, 0, 0, 2,
+  ]);
+});

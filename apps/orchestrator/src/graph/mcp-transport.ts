@@ -4,6 +4,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { isJSONRPCErrorResponse, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { parseJson } from "@toolbus/runtime";
 import { createParser } from "eventsource-parser";
+import { z } from "zod";
 
 /** Under the bridge's own keep-alive time, so that a request never meets a connection that it is closing. */
 const IDLE_MS = 30_000;
@@ -11,14 +12,27 @@ const QUOTED_CHARS = 1000;
 /** In revision 2026-07-28, some JSON-RPC errors come with one of these. */
 const ERROR_STATUSES = [400, 404];
 
+const errorSchema = z.object({ error: z.object({ message: z.string() }) });
+
+function jsonIn(body: string): unknown {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The server answered with an HTTP status other than success. */
 export class StatusError extends Error {
   override name = "StatusError";
   readonly status: number;
+  /** The words of a JSON error in the body. */
+  readonly said: string | undefined;
 
   constructor(status: number, body: string) {
     super(`HTTP ${status}: ${body.slice(0, QUOTED_CHARS)}`);
     this.status = status;
+    this.said = errorSchema.safeParse(jsonIn(body)).data?.error.message.slice(0, QUOTED_CHARS);
   }
 }
 
@@ -27,11 +41,11 @@ const agents = {
   https: new HttpsAgent({ keepAlive: true, timeout: IDLE_MS }),
 };
 
-/** A call's reply keeps every digit of its integers. A list does not, since its schemas are walked as plain JSON. */
+/** Results and schemas keep every digit of their integers. In any other reply, the SDK wants plain numbers. */
 function messagesIn(request: JSONRPCMessage, { headers }: IncomingMessage, body: string): JSONRPCMessage[] {
-  const isCall = "method" in request && request.method === "tools/call";
+  const isExact = "method" in request && request.method.startsWith("tools/");
   // The SDK checks each message that it is handed.
-  const parse = (text: string): JSONRPCMessage => (isCall ? (parseJson(text) as JSONRPCMessage) : JSON.parse(text));
+  const parse = (text: string): JSONRPCMessage => (isExact ? (parseJson(text) as JSONRPCMessage) : JSON.parse(text));
   if (!headers["content-type"]?.startsWith("text/event-stream")) return body ? [parse(body)] : [];
   const messages: JSONRPCMessage[] = [];
   createParser({ onEvent: ({ data }) => data && messages.push(parse(data)) }).feed(body);
@@ -39,12 +53,8 @@ function messagesIn(request: JSONRPCMessage, { headers }: IncomingMessage, body:
 }
 
 function isErrorFor(request: JSONRPCMessage, body: string): boolean {
-  try {
-    const reply: unknown = JSON.parse(body);
-    return isJSONRPCErrorResponse(reply) && "id" in request && reply.id === request.id;
-  } catch {
-    return false;
-  }
+  const reply = jsonIn(body);
+  return isJSONRPCErrorResponse(reply) && "id" in request && reply.id === request.id;
 }
 
 export interface HttpTransport extends Transport {
