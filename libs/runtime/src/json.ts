@@ -6,6 +6,9 @@ const STARTS_LONG = /^\s*-?\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
 const DECIMAL = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/i;
 
+/** As deep as a request may nest. */
+const MAX_DEPTH = 64;
+
 type RawJson = (text: string) => unknown;
 
 let loaded: { rawJson?: RawJson } | undefined;
@@ -72,12 +75,25 @@ export function parseNumber(text: string, kind: "number" | "integer"): number | 
   return wouldRound(digits) ? new LongInteger(digits) : value;
 }
 
-/** A copy of a JSON object, with `change` applied to each value that is no object or list. */
-export function mapLeaves(fields: object, change: (leaf: unknown) => unknown): Record<string, unknown> {
-  function visit(value: unknown): unknown {
-    if (Array.isArray(value)) return value.map(visit);
-    const isLeaf = typeof value !== "object" || value === null || value instanceof LongInteger;
-    return isLeaf ? change(value) : mapLeaves(value, change);
+/** A list or a plain object. */
+export const isContainer = (value: unknown): value is Record<string, unknown> =>
+  Array.isArray(value) ||
+  (typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype);
+
+/** Applies `change` to each value that is no container. It copies only what changes, so the usual value comes back as it is. */
+export function mapLeaves(value: Record<string, unknown>, change: (leaf: unknown) => unknown): Record<string, unknown>;
+export function mapLeaves(value: unknown, change: (leaf: unknown) => unknown, above?: unknown[]): unknown;
+export function mapLeaves(value: unknown, change: (leaf: unknown) => unknown, above: unknown[] = []): unknown {
+  if (!isContainer(value)) return change(value);
+  // A user's value may hold itself.
+  if (above.length > MAX_DEPTH || above.includes(value)) return value;
+  let copy: object | undefined;
+  above.push(value);
+  for (const key in value) {
+    const mapped = mapLeaves(value[key], change, above);
+    if (!Object.is(mapped, value[key]))
+      Reflect.set((copy ??= Array.isArray(value) ? [...value] : { ...value }), key, mapped);
   }
-  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, visit(value)]));
+  above.pop();
+  return copy ?? value;
 }

@@ -10,7 +10,7 @@ type Fields = Record<string, unknown>;
 
 /** A copy in which each long integer is a string, which reaches the model whole. */
 export const withDigitsAsText = (fields: object = {}): Fields =>
-  mapLeaves(fields, (leaf) => (leaf instanceof LongInteger ? leaf.toString() : leaf));
+  mapLeaves({ ...fields }, (leaf) => (leaf instanceof LongInteger ? leaf.toString() : leaf));
 
 const choicesOf = (schema: Schema): unknown[] => ("const" in schema ? [schema.const] : listOf(schema.enum));
 const branchesOf = (schema: unknown): Schema[] =>
