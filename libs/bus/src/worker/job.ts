@@ -18,6 +18,22 @@ const ABANDON_AFTER_MS = 30_000;
 /** A result's bytes, and its text until that is collected. */
 const UPLOAD_COPIES = 2;
 
+const MAKE_SIGNAL = Symbol("makeSignal");
+type Unsignalled = Omit<ToolContext, "signal"> & { [MAKE_SIGNAL](): AbortSignal };
+
+/** One getter for every context. V8 keeps a getter of an object's own, and the whole call with it, until a full collection. */
+const LAZY_SIGNAL = {
+  enumerable: true,
+  configurable: true,
+  get(this: Unsignalled): AbortSignal {
+    return this[MAKE_SIGNAL]();
+  },
+};
+
+// The cast: the type checker does not follow `defineProperty`.
+const withLazySignal = (context: Unsignalled): ToolContext =>
+  Object.defineProperty(context, "signal", LAZY_SIGNAL) as Unsignalled & ToolContext;
+
 /** Fails the call whose handler, or a timer or callback of it, is running. */
 const failing = new AsyncLocalStorage<(error: unknown) => void>();
 
@@ -102,7 +118,7 @@ export function startJob(
       })
     : CANNOT_ASK;
 
-  const context: ToolContext = {
+  const context: ToolContext = withLazySignal({
     deadline,
     caller: request.caller,
     progress: (progress, total, text) => notify({ progress: { progress, total, message: text } }),
@@ -121,13 +137,12 @@ export function startJob(
     elicit: asker.elicit,
     sample: asker.sample,
     listRoots: asker.listRoots,
-    // Last, since V8 adds whatever follows a getter the slow way.
-    get signal() {
+    [MAKE_SIGNAL]() {
       controller ??= new AbortController();
       if (stoppedWith) controller.abort(errorOf(stoppedWith));
       return controller.signal;
     },
-  };
+  });
 
   const invoke = (args: Record<string, unknown> = {}): Promise<ToolResult> =>
     endpoint.invoke(args, { context, request, notify, isStopped: () => stoppedWith !== undefined });
