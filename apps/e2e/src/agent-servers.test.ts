@@ -109,7 +109,7 @@ it("a hosted server's question, and an image, outlast the orchestrator and the b
   const { model, bridges, addOrchestrator } = await startCinema([call("poster"), call("book"), DONE]);
   const first = await addOrchestrator();
   await first.ask("r");
-  expect(await first.reply("r", "approve")).toMatch(/"reason":"input_required".*How many seats\?/);
+  expect(await first.reply("r", "approve")).toMatch(/"question":\{"message":"How many seats\?/);
   await Promise.all([first.kill(), bridges[0].stop("SIGKILL")]);
 
   const second = await addOrchestrator(bridges[1].url);

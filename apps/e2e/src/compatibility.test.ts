@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createMachine, installOnce, runProgram, startNats } from "@toolbus/testkit";
+import { startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { beforeAll, describe, expect, it } from "vitest";
 import { connectClient, newMachine, using, VIENNA } from "./fixtures.ts";
 
@@ -111,6 +112,19 @@ describe.runIf(import.meta.env.MODE === "compatibility").each(RELEASES)("against
     expect((await client.listTools()).tools.map(({ name }) => name)).toContain("lookup_order");
     expect((await call("ORD001")).structuredContent).toMatchObject({ order_id: "ORD001" });
     expect((await call("nonesuch"))._meta["toolbus/error"]).toMatchObject({ code: "order_not_found" });
+  });
+
+  it("its CLI sees a run pause for a tool's question, and cannot approve that", async () => {
+    const gemini = using(await startFakeGemini([{ calls: [{ name: "ask", args: {} }] }]));
+    const current = newMachine({ NATS_URL: using(await startNats()).url, ...gemini.variables });
+    const tool = `{ name: "ask", annotations: { readOnlyHint: true }, handler: (_, { elicit }) => elicit({ message: "Sure?", requestedSchema: {} }) }`;
+    await current.serve(["worker", current.write("tools.mjs", `export default [${tool}];`)]);
+    const assistants = current.write("assistants.json", '[{ "name": "all", "prompt": "Help." }]');
+    const { url } = await current.up([], { TOOLBUS_ASSISTANTS: assistants });
+    const old = oldMachine({ TOOLBUS_ORCHESTRATOR_URL: url });
+    const { status, runId } = JSON.parse(await succeed(old, "ask", "--json", "--assistant", "all", "Go."));
+    expect(status).toBe("awaiting_approval");
+    expect(await old.run(["approve", runId])).toMatchObject({ code: 1, stderr: expect.stringContaining("question") });
   });
 
   it("its commands and flags are all there", async () => {

@@ -9,7 +9,7 @@ const inputSchema = { type: "object", properties: { id: { type: "integer" }, siz
 const requestedSchema = { type: "object", properties: { id: { type: "integer" }, size: { type: "number" } } };
 export default [
   { name: "refund", inputSchema, handler: async (_, { elicit }) => (await elicit({ message: "Which?", requestedSchema })).action },
-  { name: "echo", inputSchema, annotations: { readOnlyHint: true }, handler: (args) => ({ content: [], structuredContent: args }) },
+  { name: "echo", inputSchema, rawArguments: true, annotations: { readOnlyHint: true }, handler: (args) => ({ content: [], structuredContent: args }) },
 ];`;
 
 const refunding = ({ contents }) =>

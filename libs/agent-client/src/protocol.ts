@@ -55,8 +55,8 @@ export const pendingCallSchema = z.object({
 
 const interrupt = z.object({
   id: z.string(),
-  /** For `input_required`, `message` and `responseSchema` are the question's. */
-  reason: z.enum(["tool_call", "input_required"]),
+  /** Also for a question, since released clients read no other. `message` and `responseSchema` are then the question's. */
+  reason: z.literal("tool_call"),
   toolCallId,
   message: z.string(),
   responseSchema: args,

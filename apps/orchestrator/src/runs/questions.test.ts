@@ -101,7 +101,7 @@ describe("a tool's question", () => {
       {
         id,
         toolCallId,
-        reason: "input_required",
+        reason: "tool_call",
         message: SEATS.message,
         responseSchema: SEATS.requestedSchema,
         metadata: pending,

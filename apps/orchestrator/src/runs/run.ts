@@ -181,7 +181,7 @@ export function pauseEvent(
   );
   const interrupts = shown.map(({ id, ...call }) => ({
     id: call.question ? `question-${randomUUID().slice(-12)}` : id,
-    reason: call.question ? ("input_required" as const) : ("tool_call" as const),
+    reason: "tool_call" as const,
     toolCallId: id,
     message: call.question?.message ?? `${call.name} may change something. Approve it?`,
     responseSchema: call.question?.requestedSchema ?? APPROVAL_SCHEMA,
