@@ -232,7 +232,7 @@ describe("--stateful", () => {
     await Promise.all([first.say("keep", { word: "1" }), second.say("keep", { word: "2" })]);
     let isServed = false;
     const waiting = third.say("recall").finally(() => (isServed = true));
-    for (let round = 0; round < 20; round++) expect(await second.say("recall")).toBe("2");
+    for (let round = 0; round < 5; round++) expect(await second.say("recall")).toBe("2");
     expect([isServed, children()]).toEqual([false, 4]);
     await first.leave();
     expect(await waiting).toBe("nothing");

@@ -40,8 +40,11 @@ interface Unassigned {
   departed: Set<string>;
 }
 
-export function createAttribution(refuse: (question: Question, why: string) => void): Attribution {
-  const habits = createHabits();
+export function createAttribution(
+  refuse: (question: Question, why: string) => void,
+  catchUp: () => Promise<unknown>,
+): Attribution {
+  const habits = createHabits(catchUp);
   /** With the time at which each started, or got its answer. */
   const candidates = new Map<Candidate, number>();
   const cancelled = new Set<Candidate>();

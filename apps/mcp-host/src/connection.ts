@@ -98,15 +98,15 @@ export async function connect(spec: ServerSpec, options: ConnectOptions): Promis
     .finally(() => signal.removeEventListener("abort", giveUp));
 
   const { peer, name, modern, capabilities, instructions } = server;
+  /** Any answer will do, a refusal too. */
+  const ping = (): Promise<boolean> =>
+    inTime(server.request(modern ? "server/discover" : "ping", {}), 2 * PING_TIMEOUT_MS).then(Boolean, Boolean);
   const calls = trackCalls(server);
-  const relay = modern ? relayModern(calls) : relayLegacy(calls, peer);
+  const relay = modern ? relayModern(calls) : relayLegacy(calls, peer, ping);
   Object.assign(parts, { calls, relay });
   let isHung = false;
 
   const relist = (): void => onNotice("notifications/tools/list_changed", {});
-  /** Any answer will do, a refusal too. */
-  const ping = (): Promise<boolean> =>
-    inTime(server.request(modern ? "server/discover" : "ping", {}), 2 * PING_TIMEOUT_MS).then(Boolean, Boolean);
   if ("url" in spec) {
     // Without a session, a new version of the server could not say that it is one.
     const pings = setInterval(() => {

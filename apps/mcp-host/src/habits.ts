@@ -1,5 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { within } from "@toolbus/runtime";
+
 /** How long a call has the turn: the first of a tool, and one of a tool that asks. */
 const TURN_MS = { first: 500, least: 250, most: 3000 };
+/** A turn is not lost to a busy machine: it lasts until the server has caught up, within a limit, and a moment more. */
+const CATCH_UP_MS = { most: 3000, after: 50 };
 /** After this many calls in a row without a question, a tool is taken not to ask. */
 const QUIET_CALLS = 3;
 const MAX_SUBJECTS = 10_000;
@@ -21,7 +26,8 @@ interface Habit {
   quietCalls: number;
 }
 
-export function createHabits(): Habits {
+/** `catchUp` resolves once the server has dealt with all that it has been sent. */
+export function createHabits(catchUp: () => Promise<unknown>): Habits {
   const habits = new Map<string, Habit>();
   let line: Promise<unknown> = Promise.resolve();
 
@@ -51,11 +57,13 @@ export function createHabits(): Habits {
       let end: () => void;
       line = new Promise<void>((resolve) => (end = resolve));
       return before.then(() => {
-        const lapse = (): void => {
+        const turnMs = habits.get(subject)?.turnMs ?? TURN_MS.first;
+        async function lapse(): Promise<void> {
+          if (turnMs > 0) await within(CATCH_UP_MS.most, catchUp(), undefined).then(() => sleep(CATCH_UP_MS.after));
           habitOf(subject);
           end();
-        };
-        const timer = setTimeout(lapse, habits.get(subject)?.turnMs ?? TURN_MS.first).unref();
+        }
+        const timer = setTimeout(() => void lapse(), turnMs).unref();
         return () => {
           clearTimeout(timer);
           end();

@@ -204,6 +204,12 @@ it("keeps no deadline while a question waits, and after a crash sends only a rea
   expect(runs().filter((run) => run === "write")).toHaveLength(2);
 });
 
+it("takes no call's turn away while the server is too busy to have asked", async () => {
+  const { bus } = await setUp();
+  const calls = ["a", "b"].map((ask) => answer(bus.call("read", { ask, busy: 1000 }, echoing())));
+  expect(await Promise.all(calls)).toMatchObject([{ content: { to: "a" } }, { content: { to: "b" } }]);
+});
+
 it("gives each of one party's calls a question, when it cannot tell whose is whose", async () => {
   const { bus } = await setUp();
   await bus.call("read");
@@ -214,11 +220,11 @@ it("gives each of one party's calls a question, when it cannot tell whose is who
 it("asks nobody a question that another party's cancelled call may have left", async () => {
   const { bus, runs } = await setUp();
   const [asked, leaving] = [[], new AbortController()];
-  const cancelled = bus.call("write", { ask: "Delete mine?", delay: 1500 }, { ...echoing(), signal: leaving.signal });
+  const cancelled = bus.call("write", { ask: "Delete mine?", delay: 4000 }, { ...echoing(), signal: leaving.signal });
   await expect.poll(runs).toEqual(["write"]);
   leaving.abort();
   await cancelled;
-  expect(await answer(bus.call("read", { delay: 2500 }, echoing(asked)))).toBe("slow");
+  expect(await answer(bus.call("read", { delay: 5000 }, echoing(asked)))).toBe("slow");
   expect([asked, runs()]).toEqual([[], ["write", "cancelled", "read", "answered"]]);
 });
 

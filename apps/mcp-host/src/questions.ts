@@ -61,9 +61,9 @@ interface Conversation extends Candidate {
 }
 
 /** In the 2025 revisions a server waits for its answer in mid-call, so the call is parked here until the next round. */
-export function relayLegacy(calls: Calls, peer: Peer): Relay {
+export function relayLegacy(calls: Calls, peer: Peer, ping: () => Promise<unknown>): Relay {
   const conversations = new Map<Id, Conversation>();
-  const attribution = createAttribution(refuse);
+  const attribution = createAttribution(refuse, ping);
   const parked = new LRUCache<string, Conversation>({
     ...PARKED,
     ttlAutopurge: true,

@@ -27,9 +27,10 @@ function call(id, { name, arguments: args, _meta }) {
   if (args.crash === "once" && existsSync("fuse")) rmSync("fuse"), process.exit(1);
   if (args.crash === "always") process.exit(1);
   if (args.hang) return;
+  if (args.busy) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, args.busy);
   if (args.ask) {
     const question = { id: "q" + id, method: "elicitation/create", params: { message: args.ask, requestedSchema: {} } };
-    return setTimeout(send, args.delay ?? 0, question);
+    return args.delay ? setTimeout(send, args.delay, question) : send(question);
   }
   if (args.nothing) return send({ id, result: null });
   if (args.delay) return setTimeout(send, args.delay, { id, result: text("slow") });
