@@ -12,7 +12,7 @@ import {
   SERVER_INFO_META_KEY,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/server";
-import { messageOf, sendJson } from "@toolbus/runtime";
+import { messageOf, MODERN_VERSION, sendJson } from "@toolbus/runtime";
 import { z } from "zod";
 import type { HttpBridge } from "./bridge.ts";
 import { startCall } from "./call.ts";
@@ -21,7 +21,6 @@ import { type Client, RESERVED_PREFIX } from "./request.ts";
 import { SERVER_INFO } from "./server.ts";
 import type { ListRequest } from "./tool-list.ts";
 
-const MODERN_VERSION = "2026-07-28";
 const MISSING_CAPABILITY: number = ProtocolErrorCode.MissingRequiredClientCapability;
 const ENVELOPE_KEYS: string[] = [PROTOCOL_VERSION_META_KEY, CLIENT_INFO_META_KEY, CLIENT_CAPABILITIES_META_KEY];
 

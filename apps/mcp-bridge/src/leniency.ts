@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { isContainer } from "@toolbus/runtime/json";
 
 // What hand-written clients send, and the SDK would refuse.
 
@@ -9,13 +10,11 @@ export function acceptAnything(headers: IncomingHttpHeaders): void {
   if (headers.accept?.includes("*/*") ?? true) headers.accept = BOTH;
 }
 
-const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
-
 /** Takes null for `params`, or for one of them, as leaving it out. It changes the message, or each of a batch. */
 export function dropNulls(message: unknown): void {
   if (Array.isArray(message)) return message.forEach(dropNulls);
-  if (!isRecord(message)) return;
+  if (!isContainer(message)) return;
   const { params } = message;
   if (params === null) delete message.params;
-  else if (isRecord(params)) for (const key in params) if (params[key] === null) delete params[key];
+  else if (isContainer(params)) for (const key in params) if (params[key] === null) delete params[key];
 }

@@ -2,6 +2,7 @@ import { ToolSchema } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { type Definition, type Features, promptSchema, resourceSchema, templateSchema } from "@toolbus/bus";
 import { messageOf } from "@toolbus/runtime";
+import { rounded } from "@toolbus/runtime/json";
 import { z } from "zod";
 import type { Connection } from "./connection.ts";
 import { METHOD_NOT_FOUND, RpcError } from "./peer.ts";
@@ -24,14 +25,14 @@ export function withoutNulls(entry: unknown): Record<string, unknown> {
 
 /** As clients on the SDK judge it. A new one each time, since it keeps every schema. */
 const compile = (schema: object): ((value: unknown) => { valid: boolean }) =>
-  new AjvJsonSchemaValidator().getValidator(JSON.parse(JSON.stringify(schema)));
+  new AjvJsonSchemaValidator().getValidator(Object(rounded(schema)));
 
 /** Whether the arguments break the tool's schema. One that cannot be compiled refuses nothing. */
 export function checkOf({ inputSchema }: Definition): (args: unknown) => boolean {
   let validate: ReturnType<typeof compile> | undefined;
   return (args) => {
     try {
-      return !(validate ??= compile(inputSchema))(JSON.parse(JSON.stringify(args))).valid;
+      return !(validate ??= compile(inputSchema))(rounded(args)).valid;
     } catch {
       return false;
     }

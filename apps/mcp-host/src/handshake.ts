@@ -1,9 +1,9 @@
 import type { ClientCapabilities } from "@toolbus/bus";
-import { type Logger, messageOf } from "@toolbus/runtime";
+import { type Logger, messageOf, MODERN_VERSION } from "@toolbus/runtime";
 import { StatusError } from "./http.ts";
 import { httpTransport } from "./http-transport.ts";
 import { type Peer, type Receive, RpcError, type Transport } from "./peer.ts";
-import { discover, initialize, MODERN_VERSION, type Server } from "./revisions.ts";
+import { discover, initialize, type Server } from "./revisions.ts";
 import type { ServerSpec } from "./server-spec.ts";
 import { sseTransport } from "./sse-transport.ts";
 import { stdioTransport } from "./stdio-transport.ts";

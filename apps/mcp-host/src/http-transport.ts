@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { headerValue, MODERN_VERSION } from "@toolbus/runtime";
 import { isEventStream, readEvents, readText, send, StatusError } from "./http.ts";
 import { type Id, LostError, type Message, readMessage, type Receive, type Transport } from "./peer.ts";
-import { headerValue, MODERN_VERSION } from "./revisions.ts";
 import type { Address } from "./server-spec.ts";
 
 const REOPEN_MS = 1000;

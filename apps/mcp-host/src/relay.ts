@@ -12,11 +12,11 @@ import {
   ToolError,
   type ToolResult,
 } from "@toolbus/bus";
+import { paramHeaders } from "@toolbus/runtime";
 import { z } from "zod";
 import type { Connection } from "./connection.ts";
 import { checkOf, listResources, withoutNulls } from "./definitions.ts";
 import { type Fields, LostError, RpcError } from "./peer.ts";
-import { paramHeaders } from "./revisions.ts";
 
 /** The call itself may be what crashes the server. */
 const MAX_CRASHES = 3;

@@ -1,10 +1,9 @@
 import { LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
 import type { ClientCapabilities } from "@toolbus/bus";
-import { LongInteger, VERSION } from "@toolbus/runtime";
+import { MODERN_VERSION, VERSION } from "@toolbus/runtime";
 import { z } from "zod";
 import { type Fields, inTime, type Peer, type Sent } from "./peer.ts";
 
-export const MODERN_VERSION = "2026-07-28";
 const RESERVED = "io.modelcontextprotocol/";
 const CLIENT_INFO = { name: "toolbus-host", version: VERSION };
 
@@ -89,32 +88,4 @@ export function fromModern({ resultType: _type, cacheScope: _scope, _meta, ...re
     ...(isWrapped && { structuredContent: { result: data } }),
     ...(meta.length > 0 && { _meta: Object.fromEntries(meta) }),
   };
-}
-
-/** Text as 2026-07-28 puts it in a header. */
-export function headerValue(text: string): string {
-  return /^(?!=\?)[!-~]([ -~]*[!-~])?$/.test(text) ? text : `=?base64?${Buffer.from(text).toString("base64")}?=`;
-}
-
-const propertySchema = z.object({
-  properties: z.record(z.string(), z.unknown()).optional(),
-  "x-mcp-header": z
-    .string()
-    .regex(/^[\w.-]+$/)
-    .optional(),
-});
-
-/** The arguments that a tool's schema wants repeated in headers. */
-export function paramHeaders(schema: unknown, value: unknown): Record<string, string> {
-  const { properties = {}, "x-mcp-header": name } = propertySchema.safeParse(schema).data ?? {};
-  if (
-    typeof value === "string" ||
-    typeof value === "number" ||
-    typeof value === "boolean" ||
-    value instanceof LongInteger
-  ) {
-    return name ? { [`mcp-param-${name}`]: headerValue(value.toString()) } : {};
-  }
-  const inner = Object.entries(Object(value)).filter(([key]) => Object.hasOwn(properties, key));
-  return Object.assign({}, ...inner.map(([key, item]) => paramHeaders(properties[key], item)));
 }

@@ -3,7 +3,7 @@ export { type Bus, connectBus, type ServiceContext } from "./bus.ts";
 export { UnknownToolError } from "./client/call.ts";
 export type { Catalogue, Listing } from "./client/catalogue.ts";
 export type { CallOptions, StartedCall } from "./client/call.ts";
-export type { FeatureRequest, ForwardOptions } from "./client/forward.ts";
+export type { FeatureRequest } from "./client/forward.ts";
 export type { Follower, NoticeListener } from "./client/notices.ts";
 export { workerViews } from "./client/worker-views.ts";
 export { cannotAsk, type InputRequest, inputRequired, type Questions, questionsIn, refusalIn } from "./questions.ts";

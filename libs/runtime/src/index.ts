@@ -7,6 +7,7 @@ export { type JsonBody, NO_ROOM, readJsonBody } from "./json-body.ts";
 export { hasHan, type Language, languageOf, scriptOf } from "./language.ts";
 export { readLines } from "./lines.ts";
 export type { Logger } from "./log.ts";
+export { headerValue, MODERN_VERSION, paramHeaders } from "./mcp-headers.ts";
 export { COPIES, createBudget, type MemoryBudget, type Reservation } from "./memory.ts";
 export { counterOf, countRefusal, exposeGauge } from "./metrics.ts";
 export { configureNetwork } from "./network.ts";

@@ -97,3 +97,8 @@ export function mapLeaves(value: unknown, change: (leaf: unknown) => unknown, ab
   above.pop();
   return copy ?? value;
 }
+
+/** With the nearest number in place of each long integer, for a validator. */
+export function rounded(value: unknown): unknown {
+  return mapLeaves(value, (leaf) => (leaf instanceof LongInteger ? leaf.valueOf() : leaf));
+}

@@ -3,6 +3,7 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import type { Question } from "@toolbus/agent-client";
 import { LongInteger } from "@toolbus/runtime";
 import { type FormField, formFieldsOf, readField } from "@toolbus/runtime/form";
+import { rounded } from "@toolbus/runtime/json";
 import { z } from "zod";
 
 const MAX_PROBLEMS = 5;
@@ -25,8 +26,7 @@ function longFaultOf(field: FormField, given: unknown): string | undefined {
 
 function faultOf(field: FormField, given: unknown, ajv: AjvJsonSchemaValidator): string | undefined {
   const { schema, choices } = field;
-  // Through JSON, so that a long integer is checked as a number.
-  const [plainSchema, value] = JSON.parse(JSON.stringify([schema, given]));
+  const value = rounded(given);
   // Rounded, two long choices may be the same, which `oneOf` and `enum` do not allow.
   if (field.kind === "choice" && choices.some((choice) => choice.value instanceof LongInteger))
     return choices.some((choice) => JSON.stringify(choice.value) === JSON.stringify(given))
@@ -34,7 +34,7 @@ function faultOf(field: FormField, given: unknown, ajv: AjvJsonSchemaValidator):
       : notAChoice(field);
   let fault: string | undefined;
   try {
-    fault = ajv.getValidator(plainSchema)(value).errorMessage;
+    fault = ajv.getValidator(Object(rounded(schema)))(value).errorMessage;
   } catch {
     // A schema that does not compile leaves the judgement to its tool.
   }

@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
+import { rounded } from "@toolbus/runtime/json";
 import { z } from "zod";
 import { readMessage, type Request } from "../protocol.ts";
 import { cannotAsk, type InputRequest, inputRequired, refusalIn } from "../questions.ts";
 import { ToolError, type ToolResult } from "../result.ts";
 import type { Elicitation, Elicited, ToolContext } from "../tool.ts";
-import { rounded, unrounded } from "./long-integers.ts";
+import { unrounded } from "./long-integers.ts";
 import { compileSchema } from "./schema.ts";
 
 /** By key: a digest of each question so far, and its answer once there is one. */

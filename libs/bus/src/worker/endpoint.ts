@@ -1,4 +1,5 @@
 import { activeSpan, messageOf, type Telemetry, UserError } from "@toolbus/runtime";
+import { rounded } from "@toolbus/runtime/json";
 import { z } from "zod";
 import { CANCELLED } from "../failures.ts";
 import {
@@ -14,7 +15,7 @@ import {
 import { failure, resultSchema, ToolError, type ToolResult } from "../result.ts";
 import type { Tool, ToolContext } from "../tool.ts";
 import { checkWithoutBlanks } from "./blanks.ts";
-import { rounded, unrounded, withoutBigInts } from "./long-integers.ts";
+import { unrounded, withoutBigInts } from "./long-integers.ts";
 import { type CompiledSchema, compileSchema } from "./schema.ts";
 
 /** One call, as its endpoint sees it. */

@@ -2,11 +2,6 @@ import { isContainer, LongInteger, mapLeaves } from "@toolbus/runtime/json";
 
 // Validators know only numbers, and JSON knows no BigInt.
 
-/** With the nearest number in place of each long integer. */
-export function rounded(value: unknown): unknown {
-  return mapLeaves(value, (leaf) => (leaf instanceof LongInteger ? leaf.valueOf() : leaf));
-}
-
 /** Puts the long integers of `exact` back wherever a check has left their numbers alone, and no `number` is asked for. */
 export function unrounded(checked: unknown, exact: unknown, schema: unknown): unknown {
   const { type, items, properties }: Record<string, unknown> = Object(schema);
