@@ -207,6 +207,7 @@ describe("a run", () => {
       model: "rules",
       sample: true,
       assistants: ["default", "travel", "support"],
+      examples: false,
     });
   });
 });

@@ -1,10 +1,8 @@
 import { getRequestListener } from "@hono/node-server";
 import { type AuthContext, openAuth } from "@toolbus/access";
 import { createBudget, type HttpService, serveHttp, within } from "@toolbus/runtime";
+import { type AgentDefaults, type Assistants, openAssistants } from "./assistants/index.ts";
 import { createApi } from "./http/app.ts";
-import { TASK_ASSISTANT } from "./http/openai/turn.ts";
-import { selectModel } from "./models/select.ts";
-import { type AgentDefaults, loadAssistants } from "./runs/assistants.ts";
 import { meterRuns } from "./runs/metrics.ts";
 import { answerChecks } from "./runs/model-check.ts";
 import { createRuns } from "./runs/service.ts";
@@ -16,7 +14,8 @@ import { startRunWorker } from "./runs/worker.ts";
 import type { OrchestratorSettings } from "./settings.ts";
 
 export type { Call, Decision, Observation, RulesInput } from "./models/rules.ts";
-export type { AgentDefaults, Assistant } from "./runs/assistants.ts";
+export type { Assistant } from "./assistants/assistant.ts";
+export type { AgentDefaults, Assistants } from "./assistants/index.ts";
 export { findUnverified } from "./runs/grounding/index.ts";
 export { askOrchestrator, checkModel, type ModelReport } from "./runs/model-check.ts";
 
@@ -31,6 +30,8 @@ interface OrchestratorOptions extends AuthContext {
   mcpUrl: string;
   /** Told at `/v1/info`, so that a command can see whether it would write to this stack's NATS. */
   privateNatsId?: string;
+  /** Told there too, so that the console suggests the examples' questions only where they have tools. */
+  examples?: boolean;
   /** Holds the built console, which is served at `/`. */
   consoleFolder?: string;
 }
@@ -45,19 +46,20 @@ async function bridgeAbsence(mcpUrl: string): Promise<string | undefined> {
 }
 
 /** Serves the agent's HTTP API. Throws a `UserError` for a model that cannot be used or a port that is taken. */
-export async function startOrchestrator(options: OrchestratorOptions): Promise<HttpService & { model: string }> {
+export async function startOrchestrator(
+  options: OrchestratorOptions,
+): Promise<HttpService & { assistants: Assistants }> {
   const { settings, telemetry, mcpUrl } = options;
-  const model = await selectModel(settings, options.defaults.rules);
-  const assistants = loadAssistants(settings, options.defaults);
+  const assistants = await openAssistants(settings, options.defaults);
   const [auth, store] = await Promise.all([openAuth(options), openStore(options)]);
   await upgradeStore(options, store).catch(explainFullStorage);
   const closing = new AbortController();
-  const meter = meterRuns(telemetry, store, model, assistants);
+  const meter = meterRuns(telemetry, store, assistants);
   const runs = createRuns(options, store, meter, closing.signal);
   const threads = createThreads(store, runs);
   // Apart, so that requests which wait for their runs cannot take the memory that those runs need.
   const [forRequests, forRuns] = [createBudget(settings, 0.4), createBudget(settings, 0.6)];
-  const api = createApi({ ...options, auth, assistants, model: model.name, runs, threads, budget: forRequests });
+  const api = createApi({ ...options, auth, assistants, runs, threads, budget: forRequests });
   // Other services may share this process, so the global Request and Response stay as they are.
   const listener = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   let unready = (): string | undefined => "It takes no runs yet.";
@@ -74,16 +76,15 @@ export async function startOrchestrator(options: OrchestratorOptions): Promise<H
     auth,
     store,
     meter,
-    model,
     budget: forRuns,
-    assistants: [...assistants, TASK_ASSISTANT],
+    assistants,
   });
   unready = () => worker.unready();
-  const stopAnswering = answerChecks({ ...options, model, assistants }, closing.signal);
+  const stopAnswering = answerChecks({ ...options, assistants }, closing.signal);
   const expiring = expireThreads(options, store, closing.signal);
   return {
     url: http.url,
-    model: model.name,
+    assistants,
     async close() {
       stopAnswering();
       await worker.close();

@@ -1,11 +1,12 @@
-import { duration, httpUrl, origin, type Settings, text, wholeNumber } from "@toolbus/runtime/settings";
+import { duration, flag, httpUrl, origin, type Settings, text, wholeNumber } from "@toolbus/runtime/settings";
 import { z } from "zod";
 
+const MODEL = "must be rules, google:MODEL_ID or openai:MODEL_ID";
+export const modelName = z.string(MODEL).regex(/^(rules|(google|openai):\S+)$/, MODEL);
+
 export const orchestratorSettings = z.object({
-  TOOLBUS_MODEL: z
-    .string()
-    .regex(/^(rules|(google|openai):\S+)$/, "must be rules, google:MODEL_ID or openai:MODEL_ID")
-    .optional(),
+  TOOLBUS_MODEL: modelName.optional(),
+  TOOLBUS_FORCE_MODEL: flag,
   TOOLBUS_CONTEXT_CHARS: wholeNumber(2000, 4_000_000).default(300_000),
   TOOLBUS_TOOL_SEARCH_THRESHOLD: wholeNumber(0, 100_000).default(50),
   TOOLBUS_THREAD_TTL: duration.prefault("30d"),

@@ -10,7 +10,7 @@ import { type FakeGemini, type GeminiRequest, startFakeGemini } from "@toolbus/t
 import { onTestFinished } from "vitest";
 import { type Offer, startModernBridge } from "./bridge.fixture.ts";
 import { startOrchestrator } from "./index.ts";
-import type { AgentDefaults } from "./runs/assistants.ts";
+import type { AgentDefaults } from "./assistants/index.ts";
 import { orchestratorSettings } from "./settings.ts";
 
 type Handlers = Record<string, (args: unknown, response: ServerResponse) => CallToolResult | Promise<CallToolResult>>;

@@ -25,7 +25,7 @@ export const duration = z
   .regex(/^[1-9]\d{0,3}[smhd]$/, "must be up to 9999 seconds, minutes, hours or days, such as 12h or 30d")
   .transform((text) => Number.parseInt(text, 10) * (UNIT_MS[text.slice(-1)] ?? 0));
 
-const flag = z.stringbool({ error: "must be 1 or 0" }).default(false);
+export const flag = z.stringbool({ error: "must be 1 or 0" }).default(false);
 
 const list = z.string().transform((value) => value.split(/\s*,\s*/).filter(Boolean));
 

@@ -59,10 +59,11 @@ function review(messages: BaseMessage[]): { id: string; call: ToolCall; refusal?
 }
 
 /** A turn's calls are decided together, so once one has a decision, none awaits another. */
-export function awaitingApproval({ messages }: RunState, { toolbox, decisions, recorder }: RunContext): PendingCall[] {
+export function awaitingApproval({ messages }: RunState, run: RunContext): PendingCall[] {
+  const { decisions, recorder } = run;
   if (callsIn(messages.at(-1)).some(({ id = "" }) => decisions.has(id))) return [];
   return review(messages)
-    .filter(({ id, call, refusal }) => !refusal && toolbox.effectOf(call.name) !== "none" && !recorder.outcomeOf(id))
+    .filter(({ id, call, refusal }) => !refusal && run.needsApproval(call.name) && !recorder.outcomeOf(id))
     .map(({ id, call }) => ({ id, name: call.name, arguments: call.args }));
 }
 
@@ -156,7 +157,7 @@ export const act: Node = async ({ messages }, run) => {
     const earlier = recorder.sendingOf(id);
     // The version that took the call must have allowed a repeat, and so must the one that would take it now.
     if (earlier && !(earlier.repeatable && effect === "once")) return INTERRUPTED;
-    if (decisions.get(id) === false || (effect !== "none" && !decisions.get(id))) return REJECTED;
+    if (!(decisions.get(id) ?? !run.needsApproval(call.name))) return REJECTED;
     if (!recorder.inquiryOf(id) && (await loopsInTurn(call))) return REPEATED;
     if (effect !== "none") recorder.emit({ type: "sending", callId: id, repeatable: effect === "once" });
     counts.made++;

@@ -12,7 +12,6 @@ import { actAttributes } from "./span-attributes.ts";
 import { type Node, type RunContext, type RunState, State } from "./state.ts";
 import { think } from "./think.ts";
 
-const MAX_TURNS = 10;
 /** A model that has been refused a repeated call this often will not stop by itself. */
 const MAX_REFUSED_REPEATS = 2;
 
@@ -51,15 +50,15 @@ function afterActing({ asking }: RunState): "observe" | typeof END {
 }
 
 function atStart(state: RunState, run: RunContext): "think" | "act" | "giveUp" | typeof END {
-  return AIMessage.isInstance(state.messages.at(-1)) ? afterThinking(state, run) : afterObserving(state);
+  return AIMessage.isInstance(state.messages.at(-1)) ? afterThinking(state, run) : afterObserving(state, run);
 }
 
-function afterObserving({ messages, turn }: RunState): "think" | "giveUp" {
+function afterObserving({ messages, turn }: RunState, { maxTurns }: RunContext): "think" | "giveUp" {
   const refused = lastExchange(messages).filter(
     (message) => ToolMessage.isInstance(message) && message.metadata?.code === REPEATED.errorCode,
   );
   const isStuck = refused.length >= MAX_REFUSED_REPEATS && refused.at(-1) === messages.at(-1);
-  return turn >= MAX_TURNS || isStuck ? "giveUp" : "think";
+  return turn >= maxTurns || isStuck ? "giveUp" : "think";
 }
 
 function inRun<T>(
@@ -98,7 +97,7 @@ export function compileAgent(): Agent {
     const state = await graph.invoke(from, {
       configurable: { run },
       signal: run.signal,
-      recursionLimit: MAX_TURNS * 3 + 2,
+      recursionLimit: run.maxTurns * 3 + 5,
     });
     if (state.asking.length > 0) return { messages: state.messages, pending: state.asking };
     announce(state, run);

@@ -69,7 +69,7 @@ interface McpOptions {
   token: () => Promise<string | undefined>;
   /** The token stands for a key, so a refusal means that the key has been revoked. */
   hasKey?: boolean;
-  allowed?: string[];
+  allowed?: (tool: string) => boolean;
   /** The run's. A stateful server keeps a child for each. */
   threadId?: string;
   /** Someone is there to answer a tool's questions. */
@@ -190,7 +190,7 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
         ListToolsResultSchema,
         within(LIST_TIMEOUT_MS),
       );
-      tools.push(...list.tools.filter(({ name }) => allowed?.includes(name) ?? true));
+      tools.push(...list.tools.filter(({ name }) => allowed?.(name) ?? true));
       for (const { name } of list.tools) taken.add(name);
       servers.push(...z.array(serverSchema).parse(list._meta?.[SERVERS_KEY] ?? []));
       cursor = list.nextCursor;

@@ -6,18 +6,14 @@ import type { Model, ModelReply } from "../models/model.ts";
 export type ModelMeter = (elapsedMs: number, outcome: ModelReply | string) => void;
 
 /** The names and the buckets are those of OpenTelemetry's GenAI conventions. Gives a meter for each assistant. */
-export function meterModel({ metrics }: Telemetry, model: Model): (assistant: string) => ModelMeter {
-  const common = {
-    gen_ai_operation_name: "generate_content",
-    gen_ai_provider_name: model.provider,
-    gen_ai_request_model: model.id,
-  };
+export function meterModels({ metrics }: Telemetry): (assistant: string, model: Model) => ModelMeter {
+  const common = ["gen_ai_operation_name", "gen_ai_provider_name", "gen_ai_request_model", "gen_ai_agent_name"];
   const histogram = (name: string, help: string, buckets: number[], ...more: string[]): Histogram =>
     new Histogram({
       name: `gen_ai_client_${name}`,
       help,
       buckets,
-      labelNames: [...Object.keys(common), "gen_ai_agent_name", ...more],
+      labelNames: [...common, ...more],
       registers: [metrics],
     });
   const seconds = exponentialBuckets(0.01, 2, 14);
@@ -34,8 +30,13 @@ export function meterModel({ metrics }: Telemetry, model: Model): (assistant: st
   );
   const usage = histogram("token_usage", "The tokens of a turn.", exponentialBuckets(1, 4, 11), "gen_ai_token_type");
 
-  return (assistant) => (elapsedMs, outcome) => {
-    const labels = { ...common, gen_ai_agent_name: assistant };
+  return (assistant, model) => (elapsedMs, outcome) => {
+    const labels = {
+      gen_ai_operation_name: "generate_content",
+      gen_ai_provider_name: model.provider,
+      gen_ai_request_model: model.id,
+      gen_ai_agent_name: assistant,
+    };
     if (typeof outcome === "string") return duration.observe({ ...labels, error_type: outcome }, elapsedMs / 1000);
     const { firstChunkMs, tokens } = outcome;
     duration.observe(labels, elapsedMs / 1000);

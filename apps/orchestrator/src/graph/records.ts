@@ -39,6 +39,8 @@ export const headerSchema = z.object({
   /** Its thread is left out of the list of threads. */
   unlisted: z.boolean().optional(),
   assistant: z.string(),
+  /** For a front end's own task: the assistant of its chat, whose model alone may read that chat. */
+  taskOf: z.string().optional(),
   createdAt: z.string(),
   sample: z.boolean(),
 });

@@ -15,6 +15,8 @@ export interface RunContext {
   /** The system prompt, with these paragraphs about the tools. */
   system(notes: string[]): string;
   contextChars: number;
+  maxTurns: number;
+  needsApproval(tool: string): boolean;
   toolbox: Toolbox;
   images: Images;
   telemetry: Telemetry;

@@ -5,7 +5,7 @@ import type { Bus } from "@toolbus/bus";
 import { type MemoryBudget, type Telemetry, VERSION } from "@toolbus/runtime";
 import { Hono } from "hono";
 import { asApiError } from "../errors.ts";
-import type { Assistant } from "../runs/assistants.ts";
+import type { Assistants } from "../assistants/index.ts";
 import type { Runs } from "../runs/service.ts";
 import type { Threads } from "../runs/threads.ts";
 import type { OrchestratorSettings } from "../settings.ts";
@@ -49,16 +49,16 @@ interface ApiOptions {
   settings: OrchestratorSettings;
   telemetry: Telemetry;
   auth: Auth;
-  model: string;
+  examples?: boolean;
   privateNatsId?: string;
-  assistants: readonly Assistant[];
+  assistants: Assistants;
   budget: MemoryBudget;
   runs: Runs;
   threads: Threads;
 }
 
 export function createApi(options: ApiOptions): Hono<Env> {
-  const { settings, telemetry, auth, model, privateNatsId, assistants } = options;
+  const { settings, telemetry, auth, privateNatsId, assistants, examples = false } = options;
   const app = new Hono<Env>();
 
   app.use(checkAddress(auth));
@@ -66,10 +66,11 @@ export function createApi(options: ApiOptions): Hono<Env> {
     c.json({
       service: "orchestrator",
       version: VERSION,
-      model,
+      model: assistants.modelOf().name,
       sample: settings.TOOLBUS_SAMPLE,
       keysRequired: await auth.keysRequired(),
-      assistants: assistants.map(({ name }) => name),
+      assistants: assistants.list().map(({ name }) => name),
+      examples,
       privateNatsId,
     }),
   );

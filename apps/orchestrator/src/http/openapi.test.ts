@@ -17,7 +17,7 @@ it("is valid OpenAPI 3.1, and every reference leads somewhere", async () => {
 it("describes exactly the routes that the app has under /v1", async () => {
   const service = await testService("orchestrator");
   // Only a request would use the other dependencies.
-  const { routes } = createApi({ ...service, assistants: [] });
+  const { routes } = createApi(service);
   const served = routes
     .filter(({ method, path }) => method !== "ALL" && path.startsWith("/v1/"))
     .map(({ method, path }) => `${method.toLowerCase()} ${path.replaceAll(/:(\w+)/g, "{$1}")}`);

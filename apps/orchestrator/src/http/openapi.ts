@@ -52,6 +52,7 @@ const SCHEMAS = {
     sample: z.boolean(),
     keysRequired: z.boolean(),
     assistants: z.array(z.string()),
+    examples: z.boolean().describe("Whether they are the examples', and not a project's."),
     privateNatsId: z.string().optional(),
   }),
   Document: z.looseObject({ openapi: z.string() }),

@@ -5,7 +5,7 @@ import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
 import { ApiError, invalidRequest } from "../errors.ts";
-import type { Assistant } from "../runs/assistants.ts";
+import type { Assistants } from "../assistants/index.ts";
 import { asksInstead } from "../runs/decisions.ts";
 import type { Run } from "../runs/run.ts";
 import type { Runs } from "../runs/service.ts";
@@ -29,7 +29,7 @@ export const decisionSchema = z.object({
 
 interface RouteOptions {
   auth: Auth;
-  assistants: readonly Assistant[];
+  assistants: Assistants;
   runs: Runs;
   threads: Threads;
 }
@@ -97,8 +97,9 @@ export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Ho
 
   app.post("/agents/:assistant", async (c) => {
     const assistant = c.req.param("assistant");
-    if (!assistants.some(({ name }) => name === assistant)) {
-      const message = `There is no such assistant. Choose one of: ${assistants.map(({ name }) => name).join(", ")}.`;
+    if (!assistants.find(assistant)) {
+      const names = assistants.list().map(({ name }) => name);
+      const message = `There is no such assistant. Choose one of: ${names.join(", ")}.`;
       throw new ApiError({ status: 404, code: "unknown_assistant", message });
     }
     const input = await readBody(c, runInputSchema, "AG-UI run");

@@ -6,10 +6,11 @@ import { type Rules, rulesModel } from "./rules.ts";
 const DEFAULT_GEMINI = "google:gemini-flash-latest";
 const OPENAI_URL = "https://api.openai.com/v1";
 
-/** The model that the settings name. Throws a `UserError` when it cannot be used. */
-export async function selectModel(settings: OrchestratorSettings, rules: Rules): Promise<Model> {
+/** An assistant's `own` model, or else the one that the settings name. Throws a `UserError` when it cannot be used. */
+export async function selectModel(settings: OrchestratorSettings, rules: Rules, own?: string): Promise<Model> {
   const geminiKey = settings.GOOGLE_API_KEY ?? settings.GEMINI_API_KEY;
-  const name = settings.TOOLBUS_MODEL ?? (geminiKey ? DEFAULT_GEMINI : "rules");
+  const name = own ?? settings.TOOLBUS_MODEL ?? (geminiKey ? DEFAULT_GEMINI : "rules");
+  const chosen = `${own ? "Its model" : "TOOLBUS_MODEL"} is ${name}`;
   if (name === "rules") return rulesModel(rules);
   const id = name.slice(name.indexOf(":") + 1);
   const silenceMs = settings.TOOLBUS_MODEL_SILENCE_SECONDS * 1000;
@@ -17,9 +18,7 @@ export async function selectModel(settings: OrchestratorSettings, rules: Rules):
   if (name.startsWith("openai:")) {
     const { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl = OPENAI_URL } = settings;
     if (!apiKey && baseUrl === OPENAI_URL) {
-      throw new UserError(
-        `TOOLBUS_MODEL is ${name}. Set OPENAI_API_KEY to use OpenAI, or OPENAI_BASE_URL to use another server.`,
-      );
+      throw new UserError(`${chosen}. Set OPENAI_API_KEY to use OpenAI, or OPENAI_BASE_URL to use another server.`);
     }
     checkKey("OPENAI_API_KEY", apiKey);
     const { openAiModel } = await import("./openai.ts");
@@ -27,7 +26,9 @@ export async function selectModel(settings: OrchestratorSettings, rules: Rules):
   }
 
   if (!geminiKey) {
-    throw new UserError(`TOOLBUS_MODEL is ${name}, which needs a key. Set GOOGLE_API_KEY, or set TOOLBUS_MODEL=rules.`);
+    throw new UserError(
+      `${chosen}, which needs a key. Set GOOGLE_API_KEY${own ? "" : ", or set TOOLBUS_MODEL=rules"}.`,
+    );
   }
   checkKey("GOOGLE_API_KEY", geminiKey);
   const { geminiModel } = await import("./gemini.ts");

@@ -2,13 +2,15 @@ import { type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/mes
 import type { Auth } from "@toolbus/access";
 import type { RunFacts, RunResult } from "@toolbus/agent-client";
 import { activeTrace, type Reservation, type Span, type Telemetry } from "@toolbus/runtime";
+import { type Assistant, DEFAULT_MAX_TURNS, mayUse, needsApproval } from "../assistants/assistant.ts";
+import { type AgentDefaults, type Assistants, systemPrompt, TASK_ASSISTANT } from "../assistants/index.ts";
 import { RunError } from "../errors.ts";
 import { callsIn, lastExchange, recentExchanges, sizeOf } from "../graph/history.ts";
 import { type Agent, compileAgent } from "../graph/index.ts";
 import type { Log } from "../graph/log.ts";
 import { connectMcp } from "../graph/mcp-client.ts";
 import { answersWith, messagesIn, toldMessage } from "../graph/messages.ts";
-import { meterModel } from "../graph/model-metrics.ts";
+import { meterModels } from "../graph/model-metrics.ts";
 import type { Recorder } from "../graph/recorder.ts";
 import type { RecordOf } from "../graph/records.ts";
 import { createToolbox, mayBeOwnTool } from "../graph/toolbox.ts";
@@ -16,7 +18,6 @@ import type { Model } from "../models/model.ts";
 import { replyLimitMs } from "../models/retries.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 import { type Ending, type HeldRun, withAgentSpan } from "./agent-span.ts";
-import { type AgentDefaults, type Assistant, systemPrompt } from "./assistants.ts";
 import { findUnverified } from "./grounding/index.ts";
 import { runBytes } from "./memory.ts";
 import type { RunMeter } from "./metrics.ts";
@@ -37,14 +38,19 @@ export interface InvocationOptions {
   meter: RunMeter;
   auth: Auth;
   defaults: AgentDefaults;
-  model: Model;
-  assistants: readonly Assistant[];
+  assistants: Assistants;
   mcpUrl: string;
 }
 
-interface Invocation extends HeldRun {
+interface Admitted extends HeldRun {
   memory: Reservation;
   signal: AbortSignal;
+}
+
+/** It keeps the assistant and the model that it began with. */
+interface Invocation extends Admitted {
+  assistant: Assistant | undefined;
+  model: Model;
 }
 
 const isFresh = ({ records: [first] }: Log): boolean => first?.type === "asked" && first.fresh;
@@ -62,10 +68,10 @@ function toolsToAwait({ run, recorder, crashed }: Invocation, messages: BaseMess
 }
 
 /** Returns a function that takes a run from wherever it stands to its answer or its next pause, and gives that event. */
-export function createInvoker(options: InvocationOptions): (invocation: Invocation) => Promise<Ending> {
-  const { settings, telemetry, store, auth, model, assistants, mcpUrl } = options;
+export function createInvoker(options: InvocationOptions): (admitted: Admitted) => Promise<Ending> {
+  const { settings, telemetry, store, auth, assistants, mcpUrl } = options;
   const agent = compileAgent();
-  const meterOf = meterModel(telemetry, model);
+  const meterOf = meterModels(telemetry);
   const contextChars = settings.TOOLBUS_CONTEXT_CHARS;
   const limitMs = replyLimitMs(settings.TOOLBUS_MODEL_SILENCE_SECONDS * 1000);
   const late = (): RunError =>
@@ -75,7 +81,7 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
     );
 
   /** Later invocations hang under the first one's span, so the run stays one tree. */
-  function beginTrace({ run, recorder }: Invocation, span: Span): RunFacts {
+  function beginTrace({ run, recorder, model }: Invocation, span: Span): RunFacts {
     const { traceId } = span.spanContext();
     const jaeger = span.isRecording() ? settings.TOOLBUS_JAEGER_URL : undefined;
     recorder.emit({ type: "traced", trace: activeTrace() ?? {} });
@@ -107,8 +113,7 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
   }
 
   async function advance(invocation: Invocation, journal: SpanJournal, signal: AbortSignal): ReturnType<Agent> {
-    const { run, log, recorder, crashed, memory } = invocation;
-    const assistant = assistants.find(({ name }) => name === run.assistant);
+    const { run, log, recorder, crashed, memory, assistant, model } = invocation;
     if (!assistant)
       throw new RunError("unknown_assistant", `This orchestrator has no assistant called ${run.assistant}.`);
     if (run.crashes >= MAX_CRASHES) {
@@ -137,7 +142,7 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
       mcpUrl,
       token: () => auth.delegate(run.owner),
       hasKey: run.owner !== undefined,
-      allowed: assistant.tools,
+      allowed: (tool) => mayUse(assistant, tool),
       threadId: run.threadId,
       takesQuestions: true,
       expected,
@@ -146,15 +151,20 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
       signal,
     });
     const threshold = settings.TOOLBUS_TOOL_SEARCH_THRESHOLD;
+    const toolbox = createToolbox(mcp, { model, threshold, hasEveryServer: !assistant.tools });
     const context = {
       model,
       system: (notes: string[]) => systemPrompt(assistant, options.defaults, notes),
       contextChars,
-      toolbox: createToolbox(mcp, { model, threshold, hasEveryServer: !assistant.tools }),
+      maxTurns: assistant.maxTurns ?? DEFAULT_MAX_TURNS,
+      toolbox,
+      needsApproval: (tool: string) =>
+        mcp.tools.some(({ name }) => name === tool) &&
+        needsApproval(assistant, tool, toolbox.effectOf(tool) !== "none"),
       images: store.images.open(threadKey(run), memory.another(), signal),
       telemetry,
       withSpan: journal.withSpan,
-      meter: meterOf(assistant.name),
+      meter: meterOf(assistant.name, model),
       recorder: counted,
       signal,
       deadline: Date.now() + limitMs,
@@ -188,7 +198,13 @@ export function createInvoker(options: InvocationOptions): (invocation: Invocati
     return { type: "RUN_FINISHED", threadId: run.threadId, runId: run.invocationId, result };
   }
 
-  return (invocation) => withAgentSpan(options, invocation, (journal, span) => invoke(invocation, journal, span));
+  return (admitted) => {
+    const { assistant: name, taskOf } = admitted.run;
+    const assistant = name === TASK_ASSISTANT.name ? TASK_ASSISTANT : assistants.find(name);
+    const model = assistants.modelOf(taskOf ?? name);
+    const invocation = { ...admitted, assistant, model };
+    return withAgentSpan({ telemetry, model }, invocation, (journal, span) => invoke(invocation, journal, span));
+  };
 }
 
 /**

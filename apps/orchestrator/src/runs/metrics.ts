@@ -1,7 +1,6 @@
 import { exposeGauge, type Telemetry } from "@toolbus/runtime";
 import { Counter, Histogram } from "prom-client";
-import type { Model } from "../models/model.ts";
-import type { Assistant } from "./assistants.ts";
+import type { Assistants } from "../assistants/index.ts";
 import { durationOf, hasEnded, type Run } from "./run.ts";
 import type { Store } from "./store.ts";
 
@@ -14,12 +13,7 @@ export interface RunMeter {
   rested(run: Run): void;
 }
 
-export function meterRuns(
-  { metrics }: Telemetry,
-  store: Store,
-  model: Model,
-  assistants: readonly Assistant[],
-): RunMeter {
+export function meterRuns({ metrics }: Telemetry, store: Store, assistants: Assistants): RunMeter {
   const registers = [metrics];
   const rests = new Counter({
     name: "toolbus_runs_total",
@@ -46,7 +40,7 @@ export function meterRuns(
   exposeGauge(metrics, pending, {}, async () => (await store.paused.keys([])).length);
 
   // Prometheus sees no increase in a series that begins at 1.
-  for (const { name: assistant } of assistants)
+  for (const { name: assistant } of assistants.list())
     for (const status of ["done", "failed", "cancelled", "awaiting_approval"]) rests.inc({ assistant, status }, 0);
 
   return {
@@ -56,7 +50,10 @@ export function meterRuns(
       rests.inc({ assistant, status });
       const ms = durationOf(run, store.now());
       if (!hasEnded(run) || ms === undefined) return;
-      const labels = { gen_ai_agent_name: assistant, gen_ai_request_model: model.id };
+      const labels = {
+        gen_ai_agent_name: assistant,
+        gen_ai_request_model: assistants.modelOf(run.taskOf ?? assistant).id,
+      };
       duration.observe({ ...labels, ...(error && { error_type: error.code }) }, ms / 1000);
     },
   };

@@ -5,12 +5,12 @@ import type { Bus } from "@toolbus/bus";
 import { messageOf } from "@toolbus/runtime";
 import { SEARCH_TOOL } from "@toolbus/tool-search";
 import { z } from "zod";
+import { type Assistant, mayUse } from "../assistants/assistant.ts";
+import { type AgentDefaults, type Assistants, openAssistants, systemPrompt } from "../assistants/index.ts";
 import { MAX_FOUND_TOOLS } from "../graph/search.ts";
 import { isCallable, mustSearch } from "../graph/toolbox.ts";
 import type { Model } from "../models/model.ts";
-import { selectModel } from "../models/select.ts";
 import type { OrchestratorSettings } from "../settings.ts";
-import { type AgentDefaults, type Assistant, loadAssistants, systemPrompt } from "./assistants.ts";
 
 /** A check reports a quota or an outage instead of waiting it out. */
 const RETRY_MS = 2000;
@@ -44,49 +44,44 @@ type Answer = z.infer<typeof answerSchema>;
 interface Subject {
   settings: OrchestratorSettings;
   defaults: AgentDefaults;
-  model: Model;
-  assistants: readonly Assistant[];
+  assistants: Assistants;
   /** Its catalogue has the tools. Without one, none is sent. */
   bus?: Bus;
 }
 
-/** Puts a question to the configured model as a run would. Throws an error that names the fix when it is refused. */
+/** Puts a question to each assistant's model as a run would. Throws an error that names the fix when it is refused. */
 export async function checkModel(
   subject: Pick<Subject, "settings" | "defaults" | "bus">,
   signal: AbortSignal,
 ): Promise<ModelReport> {
-  const { settings, defaults } = subject;
-  return check(
-    { ...subject, model: await selectModel(settings, defaults.rules), assistants: loadAssistants(settings, defaults) },
-    signal,
-  );
+  return check({ ...subject, assistants: await openAssistants(subject.settings, subject.defaults) }, signal);
 }
 
-async function check(
-  { settings, defaults, model, assistants, bus }: Subject,
-  signal: AbortSignal,
-): Promise<ModelReport> {
+async function check({ settings, defaults, assistants, bus }: Subject, signal: AbortSignal): Promise<ModelReport> {
   const live = (await bus?.catalogue())?.list().map(({ definition }) => ToolSchema.parse(definition)) ?? [];
-  const sent: Tool[][] = [];
+  const sent: { model: Model; tools: Tool[] }[] = [];
   /** As many as a run's largest request would have. */
   function offeredTo(assistant: Assistant): Tool[] {
-    const tools = live.filter((tool) => isCallable(tool) && (assistant.tools?.includes(tool.name) ?? true));
-    if (!mustSearch(model, tools, settings.TOOLBUS_TOOL_SEARCH_THRESHOLD)) return tools;
+    const tools = live.filter((tool) => isCallable(tool) && mayUse(assistant, tool.name));
+    if (!mustSearch(assistants.modelOf(assistant.name), tools, settings.TOOLBUS_TOOL_SEARCH_THRESHOLD)) return tools;
     return [SEARCH_TOOL, ...tools.filter(({ name }) => name !== SEARCH_TOOL.name).slice(0, MAX_FOUND_TOOLS)];
   }
   const offers = assistants
+    .list()
     .map((assistant) => ({ assistant, tools: offeredTo(assistant) }))
     .sort((a, b) => b.tools.length - a.tools.length);
   for (const { assistant, tools } of offers) {
-    if (sent.some((larger) => tools.every((tool) => larger.includes(tool)))) continue;
-    sent.push(tools);
+    const model = assistants.modelOf(assistant.name);
+    if (sent.some((larger) => larger.model === model && tools.every((tool) => larger.tools.includes(tool)))) continue;
+    sent.push({ model, tools });
     await firstWord(model, systemPrompt(assistant, defaults), tools, signal).catch((cause: unknown) => {
       throw new Error(`${model.name}, asked as the ${assistant.name} assistant: ${messageOf(cause)}`, { cause });
     });
   }
+  const model = assistants.modelOf();
   const isLocal = model.provider === "openai" && (!settings.OPENAI_API_KEY || model.server?.protocol === "http:");
   const local = isLocal ? { ollamaWindow: await ollamaWindow(model) } : undefined;
-  return { model: model.name, tools: sent[0]?.length ?? 0, local };
+  return { model: model.name, tools: sent.find((one) => one.model === model)?.tools.length ?? 0, local };
 }
 
 /** Hangs up once the model speaks, which spares a slow one the rest. */

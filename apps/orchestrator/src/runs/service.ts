@@ -39,7 +39,7 @@ const ABANDONED = { code: "abandoned", message: "The command that ran this has e
 
 export type ClientHistory = { role: "user" | "assistant"; content: string; pinned?: boolean }[];
 
-interface RunRequest extends Pick<RunHeader, "owner" | "ownerName" | "assistant" | "threadId" | "unlisted"> {
+interface RunRequest extends Pick<RunHeader, "owner" | "ownerName" | "assistant" | "taskOf" | "threadId" | "unlisted"> {
   runId?: string;
   question: string;
   /** The client's copy of the conversation, used when the thread is not known here. */
@@ -266,7 +266,7 @@ export function createRuns(
 
   return {
     async start(request, signal) {
-      const { owner, ownerName, assistant, threadId, unlisted, runId = "" } = request;
+      const { owner, ownerName, assistant, taskOf, threadId, unlisted, runId = "" } = request;
       const [uid, createdAt] = [randomUUID(), new Date(store.now()).toISOString()];
       const id = /^[\w-]{1,64}$/.test(runId) ? runId : randomUUID();
       const leave = countAsFollower(uid);
@@ -280,6 +280,7 @@ export function createRuns(
           threadId,
           unlisted,
           assistant,
+          taskOf,
           createdAt,
           sample: settings.TOOLBUS_SAMPLE,
         });

@@ -7,6 +7,7 @@ import { ToolError } from "../result.ts";
 import type { Prompt, Resource, ToolContext, WorkerModule, WorkerParts } from "../tool.ts";
 import { matchTemplate } from "../uris.ts";
 import type { Features } from "./features.ts";
+import type { Worker } from "./worker.ts";
 
 /** MCP's own limit. */
 const MAX_COMPLETIONS = 100;
@@ -146,7 +147,7 @@ export async function serveModule(
   bus: Bus,
   module: WorkerModule,
   options: { name: string; concurrency?: number },
-): Promise<void> {
+): Promise<Worker> {
   let parts = check(module);
   const worker = await bus.serve({ ...options, tools: parts.tools ?? [], features: featuresOf(parts) });
   await module.start?.({
@@ -157,4 +158,5 @@ export async function serveModule(
     },
     resourceUpdated: (uri) => worker.notify({ method: "notifications/resources/updated", params: { uri } }),
   });
+  return worker;
 }

@@ -49,8 +49,8 @@ export interface Worker {
   update(tools: WorkerOptions["tools"], features?: Features): void;
   /** Sends clients a notification that belongs to no call. */
   notify(notice: Omit<Notice, "worker">): void;
-  /** Takes no more calls, and finishes those it has. */
-  close(): Promise<void>;
+  /** Takes no more calls, and finishes those it has, unless they take longer than `drainMs`. */
+  close(drainMs?: number): Promise<void>;
 }
 
 export async function startWorker(workerContext: WorkerContext, options: WorkerOptions): Promise<Worker> {
@@ -155,7 +155,7 @@ export async function startWorker(workerContext: WorkerContext, options: WorkerO
   serve(first);
   await connection.flush();
 
-  async function drain(): Promise<void> {
+  async function drain(drainMs: number): Promise<void> {
     for (const entry of subscribed.values()) stopTaking(entry);
     discovery.close();
     await connection.flush();
@@ -165,7 +165,7 @@ export async function startWorker(workerContext: WorkerContext, options: WorkerO
         if (isRepeatable(route.endpoint.definition)) running.delete(reply);
         job.stop(outcomeUnknown(route.endpoint.definition));
       }
-    }, DRAIN_TIMEOUT_MS);
+    }, drainMs);
     while (running.size > 0) await Promise.all([...running.values()].map(({ sent }) => sent));
     clearTimeout(cut);
     for (const subscription of control) subscription.unsubscribe();
@@ -183,6 +183,6 @@ export async function startWorker(workerContext: WorkerContext, options: WorkerO
       const body = JSON.stringify({ worker: name, ...notice });
       if (connection.fits(body)) connection.publish(NOTICE_SUBJECT, body);
     },
-    close: () => (draining ??= drain()),
+    close: (drainMs = DRAIN_TIMEOUT_MS) => (draining ??= drain(drainMs)),
   };
 }

@@ -21,7 +21,7 @@ async function ask(script, stream = false) {
     runs,
     auth: { spend: async () => undefined },
     telemetry,
-    assistants: [{ name: "a", description: "" }],
+    assistants: { list: () => [{ name: "a", description: "" }] },
     keepAliveMs: 10,
   });
   const admitting = new Hono().use(admit(createBudget(settings))).route("/", app);

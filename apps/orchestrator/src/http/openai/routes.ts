@@ -3,13 +3,13 @@ import type { Telemetry } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { ApiError, asApiError, FailedRunError } from "../../errors.ts";
-import type { Assistant } from "../../runs/assistants.ts";
+import { type Assistants, TASK_ASSISTANT } from "../../assistants/index.ts";
 import type { Runs } from "../../runs/service.ts";
 import type { Threads } from "../../runs/threads.ts";
 import { type Env, readBody } from "../middleware.ts";
 import { readReply, type Reply } from "./reply.ts";
 import { chatRequestSchema, readConversation } from "./request.ts";
-import { takeTurn, TASK_ASSISTANT } from "./turn.ts";
+import { takeTurn } from "./turn.ts";
 import {
   type Chunk,
   type Completion,
@@ -28,7 +28,7 @@ interface OpenAiOptions {
   runs: Runs;
   threads: Threads;
   auth: Auth;
-  assistants: readonly Assistant[];
+  assistants: Assistants;
   telemetry: Telemetry;
   keepAliveMs?: number;
 }
@@ -50,14 +50,16 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
   const { runs, threads, assistants, telemetry, keepAliveMs = KEEP_ALIVE_MS } = options;
   const app = new Hono<Env>();
   const created = unixTime();
-  const models = assistants.map(
-    ({ name, description }): ModelView => ({ id: name, object: "model", created, owned_by: "toolbus", description }),
-  );
+  const models = (): ModelView[] =>
+    assistants
+      .list()
+      .map(({ name, description }) => ({ id: name, object: "model", created, owned_by: "toolbus", description }));
 
   function findModel(id: string): ModelView {
-    const model = models.find((each) => each.id === id);
+    const all = models();
+    const model = all.find((each) => each.id === id);
     if (model) return model;
-    const message = `There is no such model. Choose an assistant: ${models.map((each) => each.id).join(", ")}.`;
+    const message = `There is no such model. Choose an assistant: ${all.map((each) => each.id).join(", ")}.`;
     throw new ApiError({ status: 404, code: "model_not_found", message });
   }
 
@@ -92,7 +94,7 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
     });
   }
 
-  app.get("/models", (c) => c.json({ object: "list", data: models }));
+  app.get("/models", (c) => c.json({ object: "list", data: models() }));
   app.get("/models/:id", (c) => c.json(findModel(c.req.param("id"))));
 
   app.post("/chat/completions", async (c) => {

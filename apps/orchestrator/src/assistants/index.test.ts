@@ -6,7 +6,7 @@ import { afterAll, expect, it } from "vitest";
 import { stringify } from "yaml";
 import { orchestratorSettings } from "../settings.ts";
 import { DEFAULTS } from "../stack.fixture.ts";
-import { loadAssistants, systemPrompt } from "./assistants.ts";
+import { loadAssistants, systemPrompt } from "./index.ts";
 import fc from "fast-check";
 
 const folder = mkdtempSync(join(tmpdir(), "assistants-"));
