@@ -17,7 +17,7 @@ const common = {
 
 const { outputFiles, metafile } = await build({
   ...common,
-  entryPoints: { toolbus: "apps/cli/src/main.ts" },
+  entryPoints: { toolbus: "apps/cli/src/main.ts", hooks: "apps/cli/src/module/hooks.ts" },
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   splitting: true,
@@ -35,6 +35,13 @@ const { outputFiles, metafile } = await build({
 
 // What the package exports is built alone, so that importing it loads none of the CLI's chunks.
 const library = await build({ ...common, entryPoints: ["libs/bus/src/tool.ts"], outdir: "dist" });
+
+const schema = await build({ ...common, entryPoints: ["apps/cli/src/project/schema.ts"], platform: "node" });
+const { projectJsonSchema } = await import(`data:text/javascript,${encodeURIComponent(schema.outputFiles[0].text)}`);
+outputFiles.push({
+  path: join(root, "dist/toolbus.schema.json"),
+  contents: JSON.stringify(projectJsonSchema(), null, 2),
+});
 
 const page = await build({
   ...common,

@@ -1,8 +1,7 @@
 // How the command line's values are read. A repeated flag's reader is given the values so far.
 import { parseJson } from "@toolbus/runtime/json";
 import { InvalidArgumentError } from "commander";
-
-const MAX_TIMEOUT_SECONDS = 24 * 60 * 60;
+import { RULES } from "./worker-options.ts";
 
 function matching(pattern: RegExp, complaint: string): (text: string) => string {
   return (text) => {
@@ -18,11 +17,8 @@ function repeated(read: (text: string) => string): (text: string, earlier?: stri
 export const id = matching(/\S/, "The id is empty.");
 export const ids = repeated(id);
 export const question = repeated(matching(/\S/, "The question is empty."));
-export const name = matching(/^[\w-]{1,64}$/, "It must be at most 64 letters, digits, underscores and dashes.");
-export const prefix = matching(
-  /^[A-Za-z_][\w-]{0,31}$/,
-  "It must be a letter, then at most 31 letters, digits, _ and -.",
-);
+export const name = matching(RULES.name.pattern, `It ${RULES.name.complaint}.`);
+export const prefix = matching(RULES.prefix.pattern, `It ${RULES.prefix.complaint}.`);
 export const variables = repeated(matching(/^[^=]/, "It must be NAME=VALUE, or NAME to pass on your own value."));
 /** Checked later, since Commander's complaint would repeat a secret. */
 export const headers = repeated(String);
@@ -33,7 +29,8 @@ export function names(text: string, earlier: string[] = []): string[] {
 }
 
 export function concurrency(text: string): number {
-  return Number(matching(/^[1-9]\d{0,4}$/, "It must be a whole number from 1 to 99999.")(text));
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= RULES.count.max) return Number(text);
+  throw new InvalidArgumentError(`It ${RULES.count.complaint}.`);
 }
 
 export function rate(text: string): number {
@@ -44,8 +41,8 @@ export function rate(text: string): number {
 }
 
 export function seconds(text: string): number {
-  if (Number(text) > 0 && Number(text) <= MAX_TIMEOUT_SECONDS) return Number(text);
-  throw new InvalidArgumentError(`It must be a number of seconds, at most ${MAX_TIMEOUT_SECONDS}.`);
+  if (Number(text) > 0 && Number(text) <= RULES.seconds.max) return Number(text);
+  throw new InvalidArgumentError(`It ${RULES.seconds.complaint}.`);
 }
 
 export function jsonObject(text: string): object {
@@ -55,5 +52,5 @@ export function jsonObject(text: string): object {
   } catch {
     // Refused below.
   }
-  throw new InvalidArgumentError(`It must be a JSON object, such as '{"city":"Vienna"}'.`);
+  throw new InvalidArgumentError(`It must be a JSON object, such as '{"name":"value"}'.`);
 }

@@ -3,10 +3,10 @@ import { UserError } from "@toolbus/runtime";
 import { dataFolder } from "./environment.ts";
 import { findStack } from "./running-stack.ts";
 import { report, type Session } from "./session.ts";
-import { startBuiltIns } from "./workers.ts";
+import { startWorkers } from "./workers.ts";
 
 /**
- * The bus as `tools` and `call` see it. On the private NATS they run the built-in workers that are missing. On the
+ * The bus as `tools` and `call` see it. On the private NATS they run the workers that are missing. On the
  * user's own they show the fleet as it is, unless sample data was asked for.
  */
 export async function joinBus(session: Session, wanted?: string): Promise<Bus> {
@@ -18,7 +18,7 @@ export async function joinBus(session: Session, wanted?: string): Promise<Bus> {
   const catalogue = await bus.catalogue();
   const usable = catalogue.list().filter(({ lane }) => !settings.TOOLBUS_SAMPLE || lane === SAMPLE_LANE);
   if (!usable.some(({ definition }) => definition.name === wanted)) {
-    await startBuiltIns(session, usable);
+    await startWorkers(session, usable);
     await catalogue.refresh();
   }
   return bus;
@@ -30,7 +30,7 @@ export async function joinBus(session: Session, wanted?: string): Promise<Bus> {
  */
 export async function joinStorage(session: Session, inCompose: string): Promise<ServiceContext & { where: string }> {
   const { settings, privateNatsId } = session;
-  const stack = privateNatsId ? await findStack(settings) : undefined;
+  const stack = privateNatsId ? await findStack(session) : undefined;
   if (stack && stack.privateNatsId !== privateNatsId) {
     throw new UserError(
       `The stack at ${stack.url} uses another NATS than this command would. Set NATS_URL to that one, or run:\n  docker compose exec ${inCompose}`,

@@ -2,18 +2,18 @@ import type { Command as Declared, Manifest } from "@toolbus/bus";
 import { manifests } from "@toolbus/examples";
 import { VERSION } from "@toolbus/runtime/version";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { inProject } from "./project/location.ts";
 import type { Run, SessionOptions } from "./session.ts";
 import { shortName } from "./workers.ts";
 import * as read from "./arguments.ts";
 
-const SAMPLE = ["--sample", "use built-in sample pages and forecasts instead of the network"] as const;
-const ASSISTANT = ["--assistant <name>", "default, travel, support or one of your own", "default"] as const;
+/** A project's help says nothing of the examples. */
+const examples = (): readonly Manifest[] => (inProject() ? [] : manifests);
+
+const sample = (): Option =>
+  new Option("--sample", "use built-in sample pages and forecasts instead of the network").hideHelp(inProject());
+const ASSISTANT = ["--assistant <name>", "whom to ask (default: the one called default, or else the first)"] as const;
 const THREAD = ["--thread <id>", "continue this conversation", read.id] as const;
-const CONCURRENCY = [
-  "--concurrency <n>",
-  `how many calls it runs at once (default: 64${manifests.map((each) => (each.concurrency ? `, for ${shortName(each)} ${each.concurrency}` : "")).join("")})`,
-  read.concurrency,
-] as const;
 
 /** Runs a command that ends by itself. `run` imports its own code, which keeps every other command quick. */
 async function once(options: SessionOptions, run: Run): Promise<void> {
@@ -58,7 +58,7 @@ function addAgentCommands(program: Command): void {
     .argument("<question...>", "in Chinese or English", read.question)
     .option(...ASSISTANT)
     .option(...THREAD)
-    .option(...SAMPLE)
+    .addOption(sample())
     .option("--json", "print one JSON object")
     .action((words: string[], options) =>
       once(options, async (session) => (await import("./commands/ask.ts")).ask(session, words.join(" "), options)),
@@ -69,7 +69,7 @@ function addAgentCommands(program: Command): void {
     .description("hold a conversation, a question on each line")
     .option(...ASSISTANT)
     .option(...THREAD)
-    .option(...SAMPLE)
+    .addOption(sample())
     .option("--json", "print one JSON object for each answer")
     .action((options) => once(options, async (session) => (await import("./commands/chat.ts")).chat(session, options)));
 
@@ -79,7 +79,7 @@ function addAgentCommands(program: Command): void {
       .description(`${verb} the calls that a run is waiting on, and show the rest of it`)
       .argument("<run>", "the run's id", read.id)
       .option("--call <id>", "only this call; may be repeated", read.ids)
-      .option(...SAMPLE)
+      .addOption(sample())
       .option("--json", "print one JSON object")
       .action((runId: string, options) =>
         once(options, async (session) =>
@@ -94,10 +94,29 @@ function addAgentCommands(program: Command): void {
     .argument("<run>", "the run's id", read.id)
     .argument("[json]", "the answer, as a JSON object; without it, each field is prompted for", read.jsonObject)
     .option("--call <id>", "the id of the question to answer; needed when several are open", read.id)
-    .option(...SAMPLE)
+    .addOption(sample())
     .option("--json", "print one JSON object")
     .action((runId: string, content, options) =>
       once(options, async (session) => (await import("./commands/answer.ts")).answer(session, runId, content, options)),
+    );
+}
+
+function addWorkerCommand(program: Command): void {
+  const which = inProject()
+    ? (["[which]", "a worker of toolbus.yaml, or the path of a module (default: all the workers)"] as const)
+    : (["<which>", `${manifests.map(shortName).join(", ")}, or the path of your own module`] as const);
+  const defaults = examples().flatMap((each) =>
+    each.concurrency ? `, for ${shortName(each)} ${each.concurrency}` : [],
+  );
+  program
+    .command("worker")
+    .description("run one worker replica")
+    .argument(which[0], which[1])
+    .option("--name <name>", "what replicas of your module are called (default: the file's name)")
+    .option("--concurrency <n>", `how many calls it runs at once (default: 64${defaults.join("")})`, read.concurrency)
+    .addOption(sample())
+    .action((name: string | undefined, options) =>
+      serve(options, async (session) => (await import("./commands/worker.ts")).worker(session, name, options)),
     );
 }
 
@@ -152,7 +171,7 @@ function addKeysCommands(program: Command): void {
       read.names,
     )
     .option("--rate <N/min>", "its tool calls and agent runs a minute, for all replicas together", read.rate)
-    .option("--customer <id>", "the only customer whose orders it may see")
+    .option("--customer <id>", "the only customer whose data it may see")
     .action(async (name: string, { rate, ...limits }, command: Command) => {
       const { grantSchema } = await import("@toolbus/access");
       const grant = grantSchema.safeParse({ name, perMinute: rate, ...limits });
@@ -183,15 +202,16 @@ export function createProgram(): Command {
   program
     .command("up")
     .description("run the whole stack on this machine, without Docker")
-    .option(...SAMPLE)
-    .action((options) => serve(options, async (session) => (await import("./commands/up.ts")).up(session)));
+    .option("--watch", "load each change to toolbus.yaml and its modules")
+    .addOption(sample())
+    .action((options) => serve(options, async (session) => (await import("./commands/up.ts")).up(session, options)));
 
   addAgentCommands(program);
 
   program
     .command("tools")
     .description("list the tools on the bus")
-    .option(...SAMPLE)
+    .addOption(sample())
     .option("--json", "print the definitions as JSON")
     .action((options) =>
       once(options, async (session) => (await import("./commands/tools.ts")).tools(session, options)),
@@ -202,7 +222,7 @@ export function createProgram(): Command {
     .description("call one tool")
     .argument("<tool>")
     .argument("[json]", "the arguments, as a JSON object", read.jsonObject)
-    .option(...SAMPLE)
+    .addOption(sample())
     .option("--json", "print the MCP result")
     .action((tool: string, args, options) =>
       once(options, async (session) => (await import("./commands/call.ts")).call(session, tool, args, options)),
@@ -213,7 +233,7 @@ export function createProgram(): Command {
     .description("run the MCP bridge")
     .option("--stdio", "serve one client over stdin and stdout")
     .option("--tool-search", "with --stdio: list a search tool in place of every tool")
-    .option(...SAMPLE)
+    .addOption(sample())
     .action((options) =>
       serve(options, async (session) => (await import("./commands/bridge.ts")).bridge(session, options)),
     );
@@ -221,30 +241,24 @@ export function createProgram(): Command {
   program
     .command("orchestrator")
     .description("run the agent and its HTTP API")
-    .option(...SAMPLE)
+    .addOption(sample())
     .action((options) =>
       serve(options, async (session) => (await import("./commands/orchestrator.ts")).orchestrator(session)),
     );
 
-  program
-    .command("worker")
-    .description("run one worker replica")
-    .argument("<which>", `${manifests.map(shortName).join(", ")}, or the path of your own module`)
-    .option("--name <name>", "what replicas of your module are called (default: the file's name)")
-    .option(...CONCURRENCY)
-    .option(...SAMPLE)
-    .action((which: string, options) =>
-      serve(options, async (session) => (await import("./commands/worker.ts")).worker(session, which, options)),
-    );
-
+  addWorkerCommand(program);
   addHostCommand(program);
-  for (const manifest of manifests) addManifestCommands(program, manifest);
+  for (const manifest of examples()) addManifestCommands(program, manifest);
   addKeysCommands(program);
 
   program
     .command("doctor")
     .description("check NATS, the workers, the model, each outside service and the trace endpoint")
     .action(() => once({}, async (session) => (await import("./commands/doctor.ts")).doctor(session)));
+
+  program
+    .command("serve-replica", { hidden: true })
+    .action(async () => (await import("./project/replica.ts")).serveReplica());
 
   program
     .command("keep-nats <folder> <binary>", { hidden: true })

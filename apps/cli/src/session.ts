@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { connectBus, SAMPLE_LANE, type ServiceContext } from "@toolbus/bus";
@@ -8,20 +9,31 @@ import { leaseNats } from "@toolbus/local-nats";
 import { type OrchestratorSettings, orchestratorSettings } from "@toolbus/orchestrator/settings";
 import { configureNetwork, readSettings, type Settings, startTelemetry, type Telemetry } from "@toolbus/runtime";
 import { dataFolder, loadEnvironment } from "./environment.ts";
+import { inProject } from "./project/location.ts";
+import type { Project } from "./project/read.ts";
 
 /** npm passes on a Ctrl-C that the terminal has already delivered, so a signal this soon is the same one. */
 const SAME_SIGNAL_MS = 1000;
 
 /** This module is bundled into dist/chunks. */
-const BINARY = join(import.meta.dirname, "../toolbus.js");
+export const BINARY: string = join(import.meta.dirname, "../toolbus.js");
 export const CONSOLE_FOLDER: string = join(import.meta.dirname, "../console");
 
 type AllSettings = OrchestratorSettings & ExampleSettings;
+
+/** Where a session's services meet. */
+export interface BusPlace {
+  servers: string[];
+  lane: string | undefined;
+}
 
 export interface SessionOptions {
   sample?: boolean;
   /** Used unless the settings name one. */
   logLevel?: Settings["TOOLBUS_LOG_LEVEL"];
+  /** For a process that works for another: that one's place, and its word to stop. */
+  place?: BusPlace;
+  signal?: AbortSignal;
 }
 
 interface Closable {
@@ -36,12 +48,17 @@ export interface Session {
   stopped: Promise<unknown>;
   /** Tells this data folder's private NATS from any other, without giving its path away. Nothing with `NATS_URL`. */
   privateNatsId: string | undefined;
+  inProject: boolean;
+  /** The working folder's project, read once. Only a command that needs it is stopped by a fault in it. */
+  project(): Promise<Project | undefined>;
   /** Closes `resource` at the end, before all that was kept earlier. */
   keep<T extends Closable>(resource: T): T;
   telemetry(service: string): Promise<Telemetry>;
   /** The address of a folder's private NATS, which runs at least until the session ends. */
   leaseNats(folder: string): Promise<string>;
-  /** Puts a service on the bus, starting the private NATS if there is no other. */
+  /** Starts the private NATS if there is no other. */
+  place(): Promise<BusPlace>;
+  /** Puts a service on the bus there. */
   connect(service: string): Promise<ServiceContext<AllSettings>>;
   /** Makes the workers that start after this serve only this command, since they will leave with it. */
   keepToItself(): void;
@@ -57,8 +74,9 @@ export function report(line: string): void {
 
 export async function runSession(options: SessionOptions, run: Run): Promise<void> {
   const variables = await loadEnvironment();
-  const own = manifests.flatMap((manifest) => manifest.settings ?? []);
-  // The cast: the manifests' schemas give the examples' settings.
+  const isProject = inProject();
+  const own = isProject ? [] : manifests.flatMap((manifest) => manifest.settings ?? []);
+  // The cast: the manifests' schemas give the examples' settings, which nothing reads in a project.
   const settings = readSettings(variables, orchestratorSettings, ...own) as AllSettings;
   settings.TOOLBUS_SAMPLE ||= options.sample ?? false;
   settings.TOOLBUS_LOG_LEVEL ??= options.logLevel;
@@ -72,6 +90,7 @@ export async function runSession(options: SessionOptions, run: Run): Promise<voi
   const telemetries: Telemetry[] = [];
   let lane = settings.TOOLBUS_SAMPLE ? SAMPLE_LANE : undefined;
   let privateNats: Promise<string> | undefined;
+  let project: Promise<Project> | undefined;
 
   async function lease(folder: string): Promise<string> {
     // apt reads these in lower case only.
@@ -87,22 +106,27 @@ export async function runSession(options: SessionOptions, run: Run): Promise<voi
       report,
     });
     keep({ close: () => held.release() });
+    // It holds a password and users' data, and may lie in a project's repository.
+    if (isProject) await writeFile(join(folder, ".gitignore"), "*\n");
     return held.url;
   }
 
   // A process that can no longer do its work ends, so that whatever runs it can start another.
   let fail: (error: unknown) => void;
   const failed = new Promise<never>((_resolve, reject) => (fail = reject));
-  const signal = abortOnSignals();
+  const signal = AbortSignal.any([abortOnSignals(), ...(options.signal ? [options.signal] : [])]);
   const session: Session = {
     settings,
     signal,
-    stopped: once(signal, "abort"),
+    stopped: signal.aborted ? Promise.resolve() : once(signal, "abort"),
     privateNatsId: settings.NATS_URL
       ? undefined
       : createHash("sha256")
           .update(`${hostname()} ${dataFolder(settings)}`)
           .digest("hex"),
+    inProject: isProject,
+    project: async () =>
+      isProject ? (project ??= import("./project/read.ts").then(({ readProject }) => readProject())) : undefined,
     keep,
     leaseNats: lease,
     async telemetry(service) {
@@ -110,10 +134,15 @@ export async function runSession(options: SessionOptions, run: Run): Promise<voi
       telemetries.push(telemetry);
       return telemetry;
     },
-    async connect(service) {
+    async place() {
+      if (options.place) return options.place;
       const servers = settings.NATS_URL ?? [await (privateNats ??= lease(join(dataFolder(settings), "nats")))];
+      return { servers, lane };
+    },
+    async connect(service) {
+      const place = await session.place();
       const base = { settings, telemetry: await session.telemetry(service) };
-      const bus = keep(await connectBus({ servers, lane, ...base }));
+      const bus = keep(await connectBus({ ...place, ...base }));
       bus.lost.catch(fail);
       return { ...base, bus };
     },

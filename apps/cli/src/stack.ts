@@ -1,20 +1,21 @@
 import { newSecret } from "@toolbus/access";
 import { SAMPLE_LANE } from "@toolbus/bus";
 import { startBridge } from "@toolbus/mcp-bridge";
+import type { Assistants } from "@toolbus/orchestrator";
 import { keepOrchestrator } from "./commands/orchestrator.ts";
 import type { Session } from "./session.ts";
-import { startBuiltIns } from "./workers.ts";
+import { startWorkers } from "./workers.ts";
 
 export interface Stack {
   nats: string;
   mcpUrl: string;
   orchestratorUrl: string;
-  model: string;
+  assistants: Assistants;
 }
 
-/** The workers, the bridge and the orchestrator, in this process. */
+/** The workers, the bridge and the orchestrator. */
 export async function startStack(session: Session): Promise<Stack> {
-  await startBuiltIns(session);
+  await startWorkers(session);
   return startFront(session);
 }
 
@@ -27,7 +28,7 @@ export async function startOwnStack(session: Session): Promise<Stack & { operato
   Object.assign(settings, { TOOLBUS_HOST: "127.0.0.1", TOOLBUS_BRIDGE_PORT: 0, TOOLBUS_ORCHESTRATOR_PORT: 0 });
   session.keepToItself();
   const live = settings.TOOLBUS_SAMPLE ? [] : (await (await session.connect("cli")).bus.catalogue()).list();
-  await startBuiltIns(
+  await startWorkers(
     session,
     live.filter(({ lane }) => lane !== SAMPLE_LANE),
   );
@@ -35,12 +36,13 @@ export async function startOwnStack(session: Session): Promise<Stack & { operato
   return { ...(await startFront(session, operatorKey)), operatorKey };
 }
 
-async function startFront(session: Session, operatorKey?: string): Promise<Stack> {
+/** The bridge and the orchestrator. */
+export async function startFront(session: Session, operatorKey?: string): Promise<Stack> {
   const context = await session.connect("mcp-bridge");
   const { url: mcpUrl } = session.keep(await startBridge({ ...context, operatorKey }));
-  const { url, model } = await keepOrchestrator(session, await session.connect("orchestrator"), {
+  const { url, assistants } = await keepOrchestrator(session, await session.connect("orchestrator"), {
     mcpUrl,
     operatorKey,
   });
-  return { nats: context.bus.address, mcpUrl, orchestratorUrl: url, model };
+  return { nats: context.bus.address, mcpUrl, orchestratorUrl: url, assistants };
 }

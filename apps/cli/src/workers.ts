@@ -5,7 +5,7 @@ import type { Session } from "./session.ts";
 /** As `toolbus worker` takes it. */
 export const shortName = ({ name }: Manifest): string => name.replace(/-worker$/, "");
 
-export async function startWorker(
+export async function startBuiltIn(
   session: Session,
   manifest: Manifest,
   concurrency: number | undefined = manifest.concurrency,
@@ -16,9 +16,10 @@ export async function startWorker(
   return context;
 }
 
-/** Starts, in this process, each built-in worker that is not among the `running` ones. */
-export async function startBuiltIns(session: Session, running: Listing[] = []): Promise<void> {
-  for (const manifest of manifests) {
-    if (!running.some(({ service }) => service === manifest.name)) await startWorker(session, manifest);
-  }
+/** Starts each worker of the project, or else of the examples, that is not among the `live` ones. */
+export async function startWorkers(session: Session, live: Listing[] = []): Promise<void> {
+  const running = live.map(({ service }) => service);
+  const project = await session.project();
+  if (project) await (await import("./project/start.ts")).startProject(session, project, { running });
+  else for (const manifest of manifests) if (!running.includes(manifest.name)) await startBuiltIn(session, manifest);
 }

@@ -27,8 +27,8 @@ export interface HostOptions {
 export interface Host {
   /** Why calls cannot be served now, or nothing when they can. */
   unready(): string | undefined;
-  /** Finishes the running calls, then ends the children and all that they started. */
-  close(): Promise<void>;
+  /** Finishes the running calls, as a worker does, then ends the children and all that they started. */
+  close(drainMs?: number): Promise<void>;
 }
 
 /** Serves one server as a worker. Throws a `UserError` when it does not start, or another worker has one of its tools' names. */
@@ -107,8 +107,8 @@ export async function startHost(
 
   return {
     unready: () => bus.unready() ?? (started.running() ? undefined : `The server of ${name} is restarting.`),
-    async close() {
-      await announcer.worker()?.close();
+    async close(drainMs) {
+      await announcer.worker()?.close(drainMs);
       stopListening();
       await Promise.all([started.close(), children?.close()]);
     },

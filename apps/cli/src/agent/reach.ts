@@ -5,26 +5,36 @@ import { report, type Session } from "../session.ts";
 import { getRun, type Orchestrator } from "./client.ts";
 import { explaining } from "./explain.ts";
 
-async function findOrchestrator({ settings }: Session): Promise<Orchestrator | undefined> {
-  const running = await findStack(settings);
+interface Reached extends Orchestrator {
+  /** The assistant for a command that names none. */
+  usual: string;
+}
+
+const usualOf = (names: string[]): string => (names.includes("default") ? "default" : (names[0] ?? "default"));
+
+async function findOrchestrator(session: Session): Promise<Reached | undefined> {
+  const { settings } = session;
+  const running = await findStack(session);
   if (!running && settings.TOOLBUS_ORCHESTRATOR_URL) {
     report("Nothing answers at TOOLBUS_ORCHESTRATOR_URL, so a stack is started here for this command.");
   }
   if (!running || (settings.TOOLBUS_SAMPLE && !running.sample)) return undefined;
-  return { url: running.url, apiKey: settings.TOOLBUS_API_KEY, sample: running.sample };
+  const { url, sample, assistants } = running;
+  return { url, apiKey: settings.TOOLBUS_API_KEY, sample, usual: usualOf(assistants) };
 }
 
-async function startOrchestrator(session: Session): Promise<Orchestrator> {
+async function startOrchestrator(session: Session): Promise<Reached> {
   const { startOwnStack } = await import("../stack.ts");
-  const { orchestratorUrl, operatorKey } = await startOwnStack(session);
-  return { url: orchestratorUrl, apiKey: operatorKey, sample: session.settings.TOOLBUS_SAMPLE };
+  const { orchestratorUrl, operatorKey, assistants } = await startOwnStack(session);
+  const usual = usualOf(assistants.list().map(({ name }) => name));
+  return { url: orchestratorUrl, apiKey: operatorKey, sample: session.settings.TOOLBUS_SAMPLE, usual };
 }
 
 /**
  * The running stack, or else one for this command. Sample data is never asked of a live stack. A failure
  * is explained in the language of `question`.
  */
-export async function reachOrchestrator(session: Session, question = ""): Promise<Orchestrator> {
+export async function reachOrchestrator(session: Session, question = ""): Promise<Reached> {
   const running = await findOrchestrator(session);
   if (running?.sample && !session.settings.TOOLBUS_SAMPLE) {
     report(`The stack at ${running.url} runs on sample data. Restart it without --sample for live answers.`);

@@ -5,7 +5,7 @@ import { reachOrchestrator } from "../agent/reach.ts";
 import type { Session } from "../session.ts";
 
 export interface AskOptions {
-  assistant: string;
+  assistant?: string;
   thread?: string;
   json?: boolean;
 }
@@ -18,5 +18,7 @@ export async function ask(
   const orchestrator = await reachOrchestrator(session, question);
   const screen = { json, stdout: process.stdout, stderr: process.stderr };
   const conversing = { orchestrator, screen, ...prompting(session.signal) };
-  return succeeded(await askAgent({ question, assistant, threadId: thread }, conversing));
+  return succeeded(
+    await askAgent({ question, assistant: assistant ?? orchestrator.usual, threadId: thread }, conversing),
+  );
 }

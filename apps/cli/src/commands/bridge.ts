@@ -1,7 +1,7 @@
 import { startBridge, startStdioBridge } from "@toolbus/mcp-bridge";
 import { UserError } from "@toolbus/runtime";
 import type { Session } from "../session.ts";
-import { startBuiltIns } from "../workers.ts";
+import { startWorkers } from "../workers.ts";
 
 export async function bridge(
   session: Session,
@@ -19,7 +19,7 @@ export async function bridge(
 async function overStdio(session: Session, searches?: boolean): Promise<void> {
   if (!session.settings.NATS_URL) {
     session.keepToItself();
-    await startBuiltIns(session);
+    await startWorkers(session);
   }
   const context = await session.connect("mcp-bridge");
   const { ended } = session.keep(await startStdioBridge(context, process.stdin, process.stdout, { searches }));

@@ -30,7 +30,7 @@ export async function chat(
       const signal = AbortSignal.any([session.signal, interrupt.signal]);
       try {
         const conversing = { orchestrator, screen, signal, language, ...prompts };
-        const outcome = await ask({ question, assistant, threadId }, conversing);
+        const outcome = await ask({ question, assistant: assistant ?? orchestrator.usual, threadId }, conversing);
         allAnswered &&= succeeded(outcome);
       } catch (error) {
         if (!terminal || !(error instanceof UserError)) throw error;

@@ -1,31 +1,19 @@
 import { checkAddress, type Host, readConfig, type ServerSpec, startHost, workerName } from "@toolbus/mcp-host";
 import { messageOf, UserError } from "@toolbus/runtime";
+import { type HostingOptions, limitsOf, withOptions } from "../hosting.ts";
 import { report, type Session } from "../session.ts";
 import { serveWorkerHealth } from "../worker-health.ts";
 
-interface Options {
+interface Options extends Omit<HostingOptions, "env"> {
   config?: string;
   url?: string;
   header?: string[];
   name?: string;
-  prefix?: string;
-  concurrency?: number;
-  /** In seconds. */
-  timeout?: number;
   env?: string[];
-  stateful?: boolean;
-  questions?: boolean;
-  revision?: ServerSpec["revision"];
-  maxSessions?: number;
-  /** In seconds. */
-  idle?: number;
 }
 
 export async function host(session: Session, words: string[], options: Options): Promise<boolean> {
   const { signal } = session;
-  const { concurrency, timeout, maxSessions, idle } = options;
-  const idleMs = idle && idle * 1000;
-  const timeoutMs = timeout && Math.ceil(timeout * 1000);
   const servers = [];
   for (const spec of chooseServers(words, options)) {
     servers.push({ spec, context: await session.connect(workerName(spec)) });
@@ -40,7 +28,7 @@ export async function host(session: Session, words: string[], options: Options):
   });
   await Promise.all(
     servers.map(({ spec, context }) =>
-      startHost(context, spec, { concurrency, timeoutMs, maxSessions, idleMs, signal }).then(
+      startHost(context, spec, { ...limitsOf(options), signal }).then(
         (started) => hosts.push(started),
         (error: unknown) => signal.aborted || report(`toolbus: ${messageOf(error)}`),
       ),
@@ -58,7 +46,7 @@ export async function host(session: Session, words: string[], options: Options):
 }
 
 function chooseServers([command = "", ...args]: string[], options: Options): ServerSpec[] {
-  const { config, url, header = [], name, prefix, stateful, questions, revision, env = [] } = options;
+  const { config, url, header = [], name, env = [] } = options;
   const { servers, notes } = config
     ? readConfig(config, process.env)
     : { servers: [url ? readAddress(url, header) : { command, args, env: {} }], notes: [] };
@@ -69,15 +57,9 @@ function chooseServers([command = "", ...args]: string[], options: Options): Ser
     );
   }
   const given = Object.fromEntries(env.map(readVariable));
-  return servers.map((spec: ServerSpec) => ({
-    ...spec,
-    worker: name ?? spec.worker,
-    prefix: spec.prefix ?? prefix,
-    stateful: spec.stateful ?? stateful,
-    questions: spec.questions ?? questions,
-    revision: spec.revision ?? revision,
-    ...("env" in spec && { env: { ...spec.env, ...given } }),
-  }));
+  return servers.map((spec: ServerSpec) =>
+    withOptions({ ...spec, worker: name ?? spec.worker }, { ...options, env: given }),
+  );
 }
 
 function readAddress(url: string, lines: string[]): ServerSpec {

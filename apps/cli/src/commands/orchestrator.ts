@@ -1,16 +1,22 @@
 import type { ServiceContext } from "@toolbus/bus";
-import { agentDefaults } from "@toolbus/examples";
+import { setTimeout as sleep } from "node:timers/promises";
 import { startOrchestrator } from "@toolbus/orchestrator";
 import { localUrl } from "@toolbus/runtime";
+import { agentDefaultsOf } from "../agent-defaults.ts";
+import { unmatchedPatterns } from "../project/assistants.ts";
 import { CONSOLE_FOLDER, type Session } from "../session.ts";
+
+/** The workers of a deployment start beside it, and may take this long. */
+const WORKERS_WAIT_MS = 15_000;
 
 export async function keepOrchestrator(
   session: Session,
   context: ServiceContext,
   bridge: { mcpUrl: string; operatorKey?: string },
 ): ReturnType<typeof startOrchestrator> {
-  const { settings, privateNatsId } = session;
-  const own = { settings, defaults: agentDefaults(settings), privateNatsId, consoleFolder: CONSOLE_FOLDER };
+  const { settings, privateNatsId, inProject } = session;
+  const defaults = await agentDefaultsOf(session);
+  const own = { settings, defaults, examples: !inProject, privateNatsId, consoleFolder: CONSOLE_FOLDER };
   return session.keep(await startOrchestrator({ ...context, ...own, ...bridge }));
 }
 
@@ -18,7 +24,11 @@ export async function orchestrator(session: Session): Promise<void> {
   const { settings } = session;
   const mcpUrl = settings.TOOLBUS_MCP_URL ?? `${localUrl(settings.TOOLBUS_HOST, settings.TOOLBUS_BRIDGE_PORT)}/mcp`;
   const context = await session.connect("orchestrator");
-  const { url, model } = await keepOrchestrator(session, context, { mcpUrl });
-  context.telemetry.log.info({ url, model }, "The orchestrator is ready.");
+  const { url, assistants } = await keepOrchestrator(session, context, { mcpUrl });
+  const { log } = context.telemetry;
+  log.info({ url, model: assistants.modelOf().name }, "The orchestrator is ready.");
+  const project = await session.project();
+  if (project && (await sleep(WORKERS_WAIT_MS, true, { signal: session.signal }).catch(() => false)))
+    for (const warning of unmatchedPatterns(project, await context.bus.catalogue())) log.warn(warning);
   await session.stopped;
 }

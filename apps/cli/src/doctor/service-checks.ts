@@ -50,6 +50,7 @@ async function startScratchWorker(session: Session): Promise<ServiceContext> {
 /** The workers' own checks of the outside services that they use. */
 export async function checkServices(session: Session): Promise<Promise<Finding>[]> {
   const { settings, signal } = session;
+  if (session.inProject) return [];
   if (settings.TOOLBUS_SAMPLE) {
     return [examine("Services", async () => ({ note: "Not checked, since TOOLBUS_SAMPLE is on." }))];
   }

@@ -1,12 +1,14 @@
 import { openKeys } from "@toolbus/access";
 import type { Bus } from "@toolbus/bus";
-import { agentDefaults, manifests } from "@toolbus/examples";
+import { manifests } from "@toolbus/examples";
 import { askOrchestrator, checkModel, type ModelReport } from "@toolbus/orchestrator";
 import { codeOf, sendsProtobuf, type Settings, tracesUrl } from "@toolbus/runtime";
+import { agentDefaultsOf } from "../agent-defaults.ts";
 import { overreachOf } from "../customer-keys.ts";
+import { unmatchedPatterns } from "../project/assistants.ts";
 import { findStack } from "../running-stack.ts";
 import type { Session } from "../session.ts";
-import { shortName, startBuiltIns } from "../workers.ts";
+import { shortName, startWorkers } from "../workers.ts";
 import { examine, type Finding } from "./finding.ts";
 
 const TRACES_TIMEOUT_MS = 5000;
@@ -25,7 +27,7 @@ export function checkStack(session: Session): Promise<Finding>[] {
     }),
     examine("Workers", () =>
       connecting.then(
-        ({ bus }) => checkWorkers(bus, settings),
+        ({ bus }) => checkWorkers(bus, session),
         () => ({ note: "Not checked, since NATS cannot be reached." }),
       ),
     ),
@@ -40,19 +42,24 @@ export function checkStack(session: Session): Promise<Finding>[] {
   ];
 }
 
-async function checkWorkers(bus: Bus, settings: Settings): Promise<string | { note: string }> {
-  const listings = (await bus.catalogue()).list();
+async function checkWorkers(bus: Bus, session: Session): Promise<string | { note: string }> {
+  const [project, catalogue] = await Promise.all([session.project(), bus.catalogue()]);
+  const listings = [...catalogue.features(), ...catalogue.list()];
   const conflict = listings.find((listing) => listing.conflict)?.conflict;
   if (conflict) throw new Error(conflict);
   const running = new Map(listings.map(({ service, replicas }) => [service, replicas.length]));
   const summary = [...running].map(([service, count]) => `${service} ×${count}`).join(", ");
-  const missing = manifests.filter(({ name }) => !running.has(name)).map(shortName);
-  if (missing.length === 0) return summary;
+  const missing = project
+    ? Object.entries(project.workers).flatMap(([name, entry]) => ("config" in entry || running.has(name) ? [] : name))
+    : manifests.filter(({ name }) => !running.has(name)).map(shortName);
+  const warnings = project && missing.length === 0 ? unmatchedPatterns(project, catalogue) : [];
+  if (warnings.length > 0) return { note: [summary, ...warnings].join("\n") };
+  if (missing.length === 0) return summary || "None is running";
 
   const fix = `Start ${missing.map((which) => `\`toolbus worker ${which}\``).join(", ")}, or \`toolbus up\`.`;
   if (running.size > 0) return { note: `${summary}. ${fix}` };
-  if (settings.NATS_URL) throw new Error(`No worker is running. ${fix}`);
-  const stack = await findStack(settings);
+  if (session.settings.NATS_URL) throw new Error(`No worker is running. ${fix}`);
+  const stack = await findStack(session);
   return {
     note: stack
       ? `The stack at ${stack.url} uses another NATS. List its workers with \`docker compose exec mcp-bridge toolbus tools\`.`
@@ -81,10 +88,10 @@ async function checkAgent(session: Session, bus: Bus | undefined): Promise<strin
   let own: Bus | undefined;
   if (bus) {
     session.keepToItself();
-    await startBuiltIns(session, (await bus.catalogue()).list());
+    await startWorkers(session, (await bus.catalogue()).list());
     own = (await session.connect("cli")).bus;
   }
-  const report = await checkModel({ settings, defaults: agentDefaults(settings), bus: own }, signal);
+  const report = await checkModel({ settings, defaults: await agentDefaultsOf(session), bus: own }, signal);
   return describeModel(report, report.model);
 }
 

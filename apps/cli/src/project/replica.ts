@@ -1,0 +1,105 @@
+// A project's worker in a process of its own. So a new version starts from nothing, an old one leaves nothing behind,
+// and no module can end the stack or print into a command's answer. Both ends of the channel between them are here.
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { DRAIN_TIMEOUT_MS, messageOf, UserError } from "@toolbus/runtime";
+import { z } from "zod";
+import type { FileListener } from "../module/stamps.ts";
+import { BINARY, type BusPlace, runSession } from "../session.ts";
+import { MAX_SECONDS } from "../worker-options.ts";
+import type { WorkerSpec } from "../worker-spec.ts";
+
+const START_TIMEOUT_MS = 120_000;
+const STOP_TIMEOUT_MS = DRAIN_TIMEOUT_MS + 5000;
+
+interface Order {
+  spec: WorkerSpec;
+  place: BusPlace;
+}
+
+/** Tagged, since a user's module may send messages too. */
+const newsSchema = z.discriminatedUnion("toolbus", [
+  z.object({ toolbus: z.literal("file"), path: z.string(), stamp: z.string() }),
+  z.object({ toolbus: z.literal("serving") }),
+  z.object({ toolbus: z.literal("failed"), reason: z.string() }),
+]);
+
+export interface Replica {
+  /** Resolves with nothing once it serves, or else with why it does not. */
+  started: Promise<string | undefined>;
+  /** Resolves with how it ended. */
+  ended: Promise<string>;
+  /** It takes no more calls, and ends after those it has, however long their own deadlines allow. */
+  retire(): void;
+  /** The same, within the usual time for a drain. */
+  stop(): Promise<unknown>;
+}
+
+export function startReplica(order: Order, logLevel: string | undefined, onFile: FileListener): Replica {
+  // Detached, so that Ctrl-C leaves the tools up while the orchestrator finishes its runs.
+  const child = fork(BINARY, ["serve-replica"], {
+    detached: process.platform !== "win32",
+    env: { ...process.env, TOOLBUS_LOG_LEVEL: logLevel },
+    execArgv: [],
+    stdio: ["ignore", 2, 2, "ipc"],
+  });
+  const send = (message: Order | "retire" | "stop"): void => void child.send(message, () => undefined);
+  const kill = (): void => void child.kill("SIGKILL");
+  // A module may be stuck in a loop. A host is left to end its server, which it does when the channel closes.
+  if ("module" in order.spec) process.setMaxListeners(0).on("exit", kill);
+
+  const ended = once(child, "close")
+    .then(([code, signal]) => (signal ? `was ended by ${signal}` : `exited with code ${code}`))
+    .catch((error: unknown) => `could not be started (${messageOf(error)})`)
+    .finally(() => process.off("exit", kill));
+  const started = new Promise<string | undefined>((resolve) => {
+    setTimeout(resolve, START_TIMEOUT_MS, `It did not start within ${START_TIMEOUT_MS / 1000} seconds.`).unref();
+    void ended.then((how) => resolve(`Its process ${how}.`));
+    child.on("message", (message) => {
+      const { data: news } = newsSchema.safeParse(message);
+      if (news?.toolbus === "file") onFile(news.path, news.stamp);
+      else if (news) resolve(news.toolbus === "failed" ? news.reason : undefined);
+    });
+  });
+  send(order);
+
+  return {
+    started,
+    ended,
+    retire: () => send("retire"),
+    stop() {
+      send("stop");
+      const timer = setTimeout(kill, STOP_TIMEOUT_MS);
+      return ended.finally(() => clearTimeout(timer));
+    },
+  };
+}
+
+/** The other end: the whole life of such a process. */
+export async function serveReplica(): Promise<void> {
+  const tell = (news: z.infer<typeof newsSchema>): Promise<unknown> =>
+    new Promise((resolve) => process.send?.(news, undefined, undefined, resolve));
+  const stopping = new AbortController();
+  const heard = (word: string): Promise<unknown> =>
+    new Promise((resolve) => process.on("message", (message) => message === word && resolve(word)));
+  const retired = heard("retire");
+  void Promise.race([heard("stop"), once(process, "disconnect")]).then(() => stopping.abort());
+  // The cast: it comes from `startReplica`.
+  const [{ spec, place }] = (await once(process, "message")) as [Order];
+
+  await runSession({ place, signal: stopping.signal }, async (session) => {
+    const { serveSpec } = await import("../worker-spec.ts");
+    const onFile: FileListener = (path, stamp) => void tell({ toolbus: "file", path, stamp });
+    const serving = await Promise.race([
+      serveSpec(session, spec, { onFile, yields: true }),
+      session.stopped.then(() => undefined),
+    ]);
+    if (!serving) return;
+    await tell({ toolbus: "serving" });
+    await Promise.race([session.stopped, retired.then(() => serving.close(MAX_SECONDS * 1000))]);
+  }).catch((error: unknown) => {
+    const reason = error instanceof Error && !(error instanceof UserError) ? error.stack : undefined;
+    process.exitCode = 1;
+    return tell({ toolbus: "failed", reason: reason ?? messageOf(error) });
+  });
+}

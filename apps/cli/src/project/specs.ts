@@ -1,0 +1,80 @@
+import { resolve } from "node:path";
+import { checkAddress, readConfig, type ServerSpec } from "@toolbus/mcp-host";
+import { messageOf } from "@toolbus/runtime";
+import { type HostingOptions, limitsOf, withOptions } from "../hosting.ts";
+import { asWorkerName } from "../worker-options.ts";
+import type { WorkerSpec } from "../worker-spec.ts";
+import type { Fault, Path, Project } from "./read.ts";
+import type { WorkerEntry } from "./schema.ts";
+
+type Variables = Record<string, string | undefined>;
+
+/** A worker of a project. An entry with `config` gives one for each of its servers. */
+export interface ProjectWorker {
+  spec: WorkerSpec;
+  /** Its entry's line. */
+  place: string;
+  /** The MCP client's file that it comes from. */
+  config?: string;
+}
+
+const PLACEHOLDER = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+
+/** `value`, with each placeholder in its texts filled in. `$${` stands for `${`, and an empty variable is unset. */
+function filled<T>(value: T, path: Path, variables: Variables, faults: Fault[]): T;
+function filled(value: unknown, path: Path, variables: Variables, faults: Fault[]): unknown {
+  if (Array.isArray(value)) return value.map((item, at) => filled(item, [...path, at], variables, faults));
+  if (typeof value === "object" && value !== null) {
+    const entries = Object.entries(value);
+    return Object.fromEntries(entries.map(([key, item]) => [key, filled(item, [...path, key], variables, faults)]));
+  }
+  if (typeof value !== "string") return value;
+  return value.replace(PLACEHOLDER, (_whole, name: string | undefined, fallback: string | undefined) => {
+    if (name === undefined) return "${";
+    const found = (Object.hasOwn(variables, name) && variables[name]) || fallback;
+    if (found === undefined) faults.push({ path, message: `needs ${name}. Set it in the environment or in .env` });
+    return found ?? "";
+  });
+}
+
+function specsOf(name: string, entry: WorkerEntry, variables: Variables): WorkerSpec[] {
+  if ("module" in entry) return [{ name, module: entry.module, concurrency: entry.concurrency }];
+  const options: HostingOptions = entry;
+  const hosted = (worker: string, server: ServerSpec): WorkerSpec => ({
+    name: worker,
+    server: withOptions({ key: name, ...server, worker }, options),
+    limits: limitsOf(options),
+  });
+  if ("url" in entry) return [hosted(name, checkAddress({ url: entry.url, headers: entry.headers ?? {} }))];
+  if ("command" in entry) {
+    const { command, args = [], cwd } = entry;
+    return [hosted(name, { command, args, env: {}, cwd: cwd && resolve(cwd) })];
+  }
+  const { servers } = readConfig(entry.config, variables);
+  return servers.map((server) => hosted(server.worker ?? asWorkerName(`${name}-${server.key}`), server));
+}
+
+/**
+ * The workers of these entries, with their secrets. It is apart from reading the file, so that a process needs only the
+ * secrets of the workers that it starts. Throws one `UserError` that names every fault.
+ */
+export function workersOf(project: Project, variables: Variables, only?: (name: string) => boolean): ProjectWorker[] {
+  const faults: Fault[] = [];
+  const workers: ProjectWorker[] = [];
+  for (const [name, written] of Object.entries(project.workers)) {
+    if (only && !only(name)) continue;
+    const [path, before] = [["workers", name], faults.length];
+    const entry = filled(written, path, variables, faults);
+    if (faults.length > before) continue;
+    try {
+      for (const spec of specsOf(name, entry, variables)) {
+        if (workers.some((other) => other.spec.name === spec.name)) throw new Error(`${spec.name} names two workers`);
+        workers.push({ spec, place: project.placeOf(path), config: "config" in entry ? entry.config : undefined });
+      }
+    } catch (error) {
+      faults.push({ path, message: `cannot be hosted: ${messageOf(error).replace(/\.$/, "")}` });
+    }
+  }
+  if (faults.length > 0) throw project.refuse(faults);
+  return workers;
+}
