@@ -1,6 +1,6 @@
 // Bundles the CLI and every service into dist/, so that the package has no runtime dependency.
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { build } from "esbuild";
 
 const root = join(import.meta.dirname, "../../..");
@@ -55,6 +55,12 @@ const page = await build({
   jsxImportSource: "preact",
 });
 outputFiles.push(...library.outputFiles, ...page.outputFiles);
+
+const template = join(root, "apps/cli/template");
+for (const file of readdirSync(template, { recursive: true, withFileTypes: true }).filter((each) => each.isFile())) {
+  const path = join(file.parentPath, file.name);
+  outputFiles.push({ path: join(root, "dist/template", relative(template, path)), contents: readFileSync(path) });
+}
 
 /** By rename, so that a command that is starting never reads half a file. */
 function write(path, contents) {

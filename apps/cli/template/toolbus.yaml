@@ -1,0 +1,3 @@
+# yaml-language-server: $schema=./node_modules/toolbus/dist/toolbus.schema.json
+workers:
+  desk: { module: ./tools.ts }
