@@ -57,6 +57,7 @@ export async function serveSpec(session: Session, spec: WorkerSpec, options: Spe
   const module = await loadModule(spec.module, options.onFile);
   const context = await session.connect(spec.name);
   if (options.yields) await refuseClash(context, spec.name, module);
+  if (signal.aborted) throw new UserError("It was stopped as it started.");
   guardProcess(context);
   const worker = await serveModule(context.bus, module, { name: spec.name, concurrency: spec.concurrency });
   return { context, unready: () => context.bus.unready(), close: (drainMs) => worker.close(drainMs) };

@@ -2,6 +2,7 @@
 // and no module can end the stack or print into a command's answer. Both ends of the channel between them are here.
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { DRAIN_TIMEOUT_MS, messageOf, UserError } from "@toolbus/runtime";
 import { z } from "zod";
 import type { FileListener } from "../module/stamps.ts";
@@ -11,6 +12,8 @@ import type { WorkerSpec } from "../worker-spec.ts";
 
 const START_TIMEOUT_MS = 120_000;
 const STOP_TIMEOUT_MS = DRAIN_TIMEOUT_MS + 5000;
+/** A replica that is stopped as it begins to serve has this long to finish that, so that it can drain. */
+const GIVE_UP_MS = 1000;
 
 interface Order {
   spec: WorkerSpec;
@@ -77,6 +80,7 @@ export function startReplica(order: Order, logLevel: string | undefined, onFile:
 
 /** The other end: the whole life of such a process. */
 export async function serveReplica(): Promise<void> {
+  if (!process.connected) return;
   const tell = (news: z.infer<typeof newsSchema>): Promise<unknown> =>
     new Promise((resolve) => process.send?.(news, undefined, undefined, resolve));
   const stopping = new AbortController();
@@ -92,7 +96,7 @@ export async function serveReplica(): Promise<void> {
     const onFile: FileListener = (path, stamp) => void tell({ toolbus: "file", path, stamp });
     const serving = await Promise.race([
       serveSpec(session, spec, { onFile, yields: true }),
-      session.stopped.then(() => undefined),
+      session.stopped.then(() => sleep(GIVE_UP_MS, undefined)),
     ]);
     if (!serving) return;
     await tell({ toolbus: "serving" });
