@@ -1,15 +1,16 @@
 """A Toolbus worker for Python 3.10 or later, on nats-py alone. It follows ../protocol.md."""
 
 import asyncio
-import difflib
 import json
 import logging
 import os
 import re
 import signal
+import sys
 import uuid
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
@@ -43,13 +44,6 @@ def measure_text(text: str) -> str:
     return f"Words: {len(words)}. Characters: {len(text)}."
 
 
-@tool(before="The old text.", after="The new text.")
-def diff_texts(before: str, after: str) -> str:
-    """Shows the lines that differ between two texts, as a unified diff."""
-    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), "before", "after", lineterm="")
-    return "\n".join(lines) or "No line differs."
-
-
 def failure(code: str, text: str) -> Json:
     return {"content": [{"type": "text", "text": text}], "isError": True, "_meta": {"toolbus/error": {"code": code}}}
 
@@ -59,23 +53,26 @@ async def result_of(call: Msg) -> Json:
     try:
         request = json.loads(call.data)
         if "stored" in request:
-            return failure("too_large", "The arguments do not fit in one NATS message. Send less text.")
+            return failure("too_large", "The arguments do not fit in a NATS message. Send less text.")
         arguments, names = request.get("arguments", {}), listing["inputSchema"]["required"]
         if set(arguments) != set(names) or not all(isinstance(arguments[name], str) for name in names):
             return failure("invalid_arguments", f"Give these strings and nothing else: {', '.join(names)}.")
         # In a thread, so that pings and other calls are answered meanwhile.
-        return {"content": [{"type": "text", "text": await asyncio.to_thread(run, **arguments)}]}
+        text = await asyncio.wait_for(asyncio.to_thread(run, **arguments), request.get("timeoutMs", 60_000) / 1000)
+        return {"content": [{"type": "text", "text": text}]}
+    except asyncio.TimeoutError:
+        return failure("timeout", f"{listing['name']} ran out of time.")
     except Exception as error:
         logging.exception("%s failed", listing["name"])
         return failure("tool_failed", f"{listing['name']} failed: {error}")
 
 
 def encode(body: Json) -> bytes:
-    # Escapes would double the size of Chinese text. Only half a surrogate pair, which UTF-8 cannot hold, gets one.
+    # Escapes would double the size of Chinese text, so only a lone surrogate, which UTF-8 cannot hold, gets one.
     return json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
 
 
-async def serve() -> None:
+async def serve(servers: list[str]) -> None:
     nats, stop = Client(), asyncio.Event()
     running: set[asyncio.Task[None]] = set()
     endpoints = [
@@ -96,7 +93,7 @@ async def serve() -> None:
     async def answer(call: Msg) -> None:
         reply = encode({"result": await result_of(call)})
         if len(reply) > nats.max_payload:
-            reply = encode({"result": failure("too_large", "The result does not fit in one NATS message. Ask for less.")})
+            reply = encode({"result": failure("too_large", "The result does not fit in a NATS message. Ask for less.")})
         # Not call.respond(), which sends the call's headers back, and those count towards the limit.
         await nats.publish(call.reply, reply)
 
@@ -106,8 +103,14 @@ async def serve() -> None:
         running.add(task)
         task.add_done_callback(running.discard)
 
-    url = os.environ.get("NATS_URL", "nats://127.0.0.1:4222")
-    await nats.connect(url, max_reconnect_attempts=-1, reconnected_cb=announce)
+    async def closed() -> None:
+        stop.set()
+
+    url = urlsplit(servers[0])
+    user, password = (part and unquote(part) for part in (url.username, url.password))
+    login: Json = {"user": user, "password": password} if password else {"token": user}
+    retries: Json = {"max_reconnect_attempts": -1, "reconnect_time_wait": 0.5}
+    await nats.connect(servers, **login, **retries, reconnected_cb=announce, closed_cb=closed)
     for number in signal.SIGTERM, signal.SIGINT:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     for verb in "PING", "INFO":
@@ -119,12 +122,14 @@ async def serve() -> None:
     print("Ready.", flush=True)
 
     await stop.wait()
+    if not nats.is_connected:
+        sys.exit(f"Stopped with no connection to NATS: {nats.last_error}")
     endpoints.clear()
     await announce()
     await asyncio.gather(*(subscription.drain() for subscription in subscriptions))
-    await asyncio.gather(*running)
+    await asyncio.gather(*running, return_exceptions=True)
     await nats.drain()
 
 
 if __name__ == "__main__":
-    asyncio.run(serve())
+    asyncio.run(serve((os.environ.get("NATS_URL") or sys.exit("Set NATS_URL to the bus's address.")).split(",")))
