@@ -24,7 +24,7 @@ async function run(message) {
   return text(`Waited ${ms} ms.`);
 }
 
-const nats = await connect({ servers: process.env.NATS_URL });
+const nats = await connect({ servers: process.env.NATS_URL, maxReconnectAttempts: -1, reconnectTimeWait: 500 });
 
 // Take calls.
 const running = new Set();
@@ -51,12 +51,17 @@ for (const [verb, answer] of Object.entries(answers)) {
     nats.subscribe(`$SRV.${verb}${scope}`, { callback: (_error, message) => message.respond(answer()) });
   }
 }
-nats.publish("toolbus.v1.announce", answers.INFO());
+const announce = () => nats.publish("toolbus.v1.announce", answers.INFO());
+async function announceAgain() {
+  for await (const { type } of nats.status()) if (type === "reconnect") announce();
+}
+announce();
+void announceAgain();
 
 // Leave.
 async function leave() {
   endpoints = [];
-  nats.publish("toolbus.v1.announce", answers.INFO());
+  announce();
   await calls.drain();
   await Promise.all(running);
   await nats.drain();
