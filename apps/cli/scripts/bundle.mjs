@@ -35,6 +35,18 @@ const { outputFiles, metafile } = await build({
 
 // What the package exports is built alone, so that importing it loads none of the CLI's chunks.
 const library = await build({ ...common, entryPoints: ["libs/bus/src/tool.ts"], outdir: "dist" });
+const testing = await build({
+  ...common,
+  entryPoints: { testing: "libs/testing/src/stack.ts", supervisor: "libs/testing/src/supervisor.ts" },
+  outdir: "dist",
+  platform: "node",
+  target: "node20.19",
+  external: ["testcontainers"],
+});
+outputFiles.push(...testing.outputFiles, {
+  path: join(root, "dist/testing.d.ts"),
+  contents: readFileSync(join(root, "libs/testing/src/api.d.ts")),
+});
 
 const schema = await build({ ...common, entryPoints: ["apps/cli/src/project/schema.ts"], platform: "node" });
 const { projectJsonSchema } = await import(`data:text/javascript,${encodeURIComponent(schema.outputFiles[0].text)}`);
@@ -79,7 +91,7 @@ function notice(folder) {
 }
 
 const bundled = new Set(
-  Object.keys({ ...metafile.inputs, ...page.metafile.inputs }).flatMap(
+  Object.keys({ ...metafile.inputs, ...page.metafile.inputs, ...testing.metafile.inputs }).flatMap(
     (path) => /^(?!\(disabled\)).*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
   ),
 );

@@ -1,5 +1,13 @@
+export {
+  type FakeHandler,
+  type FakeReply,
+  type FakeRequest,
+  type FakeServer,
+  type SpanReceiver,
+  startFakeServer,
+  startSpanReceiver,
+} from "@toolbus/testing";
 export { AWKWARD_SCHEMAS } from "./awkward-schemas.ts";
-export { type FakeHandler, type FakeReply, type FakeRequest, type FakeServer, startFakeServer } from "./fake-server.ts";
 export { installOnce, runProgram } from "./install.ts";
 export { type Inspector, inspect } from "./jetstream.ts";
 export { type Link, startLink } from "./link.ts";
@@ -10,5 +18,4 @@ export { freePorts } from "./ports.ts";
 export { installPython } from "./python.ts";
 export { TEST_VARIABLES, testService } from "./service.ts";
 export { hasSharedData, readShared, sharedPath } from "./shared-data.ts";
-export { type SpanReceiver, startSpanReceiver } from "./span-receiver.ts";
 export { createMachine, type Machine, TOOLBUS } from "./toolbus.ts";

@@ -1,35 +1,19 @@
-import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
+import { addressesOf, built, follow, type Outcome, type Running } from "@toolbus/testing";
 import { installedNats } from "./nats-binary.ts";
 import { TEST_VARIABLES } from "./service.ts";
 
 /** The built binary. `npm test` builds it first. */
-export const TOOLBUS: string = fileURLToPath(new URL("../../../dist/toolbus.js", import.meta.url));
+export const TOOLBUS: string = built("toolbus.js");
 
 /** A keeper whose command died before it took its lease waits ten seconds for it. */
 const NATS_STOP_TIMEOUT_MS = 30_000;
 
 type Variables = Record<string, string>;
-
-export interface Outcome {
-  code: number | null;
-  stdout: string;
-  stderr: string;
-}
-
-export interface Running {
-  child: ChildProcessWithoutNullStreams;
-  /** What it has printed so far. */
-  output: Outcome;
-  exited: Promise<Outcome>;
-  /** Resolves with the pattern's first group once it is printed, and rejects if the process ends first. */
-  printed(pattern: RegExp): Promise<string>;
-  stop(signal?: NodeJS.Signals): Promise<Outcome>;
-}
 
 /** A user's machine: an empty working and data folder, and no way to the outside. */
 export interface Machine {
@@ -46,40 +30,6 @@ export interface Machine {
   /** The command lines of the processes that still work in the folder. */
   leftovers(): string[];
   close(): Promise<void>;
-}
-
-/** Follows a child's output. */
-function follow(child: ChildProcessWithoutNullStreams): Running {
-  const output: Outcome = { code: null, stdout: "", stderr: "" };
-  const watchers = new Set<() => void>();
-  for (const name of ["stdout", "stderr"] as const) {
-    child[name].setEncoding("utf8").on("data", (text: string) => {
-      output[name] += text;
-      for (const check of watchers) check();
-    });
-  }
-  const exited = new Promise<Outcome>((resolve) =>
-    child.on("close", (code) => resolve(Object.assign(output, { code }))),
-  );
-  return {
-    child,
-    output,
-    exited,
-    printed: (pattern) =>
-      new Promise((resolve, reject) => {
-        const check = (): void => {
-          const match = pattern.exec(output.stdout) ?? pattern.exec(output.stderr);
-          if (match && watchers.delete(check)) resolve(match[1] ?? match[0]);
-        };
-        watchers.add(check);
-        check();
-        void exited.then(() => reject(new Error(`Ended without printing ${pattern}:\n${output.stderr}`)));
-      }),
-    stop(signal = "SIGTERM") {
-      child.kill(signal);
-      return exited;
-    },
-  };
 }
 
 function processesIn(folder: string): string[] {
@@ -131,8 +81,7 @@ export function createMachine(base: Variables = {}, binary: string = TOOLBUS): M
     },
     async up(args = [], more) {
       const running = start(["up", ...args], more);
-      const mcpUrl = await running.printed(/MCP +(\S+)\n/);
-      return { ...running, mcpUrl, url: await running.printed(/Agent +(\S+)\n/) };
+      return { ...running, ...(await addressesOf(running)) };
     },
     leftovers: () => processesIn(folder),
     async close() {

@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { z } from "zod";
-import { type FakeReply, startFakeServer } from "../fake-server.ts";
+import { type FakeReply, startFakeServer } from "@toolbus/testing";
 import { readShared } from "../shared-data.ts";
 import { isImage } from "./images.ts";
 import { asObject, subschemas, targetOf } from "./json-schema.ts";

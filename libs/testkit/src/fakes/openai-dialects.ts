@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { FakeReply } from "../fake-server.ts";
+import type { FakeReply } from "@toolbus/testing";
 import { isImage } from "./images.ts";
 import { asObject, subschemas, targetOf } from "./json-schema.ts";
 

@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { z } from "zod";
-import { type FakeReply, startFakeServer } from "../fake-server.ts";
+import { type FakeReply, startFakeServer } from "@toolbus/testing";
 import { readShared } from "../shared-data.ts";
 import { type ChatRequest, chatRequestSchema, type DialectName, dialectOf, imageUrlsIn } from "./openai-dialects.ts";
 import {

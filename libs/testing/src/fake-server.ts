@@ -31,8 +31,11 @@ export interface FakeServer {
   close(): Promise<void>;
 }
 
-/** An HTTP server on a free loopback port, standing in for an outside service. */
-export async function startFakeServer(handler: FakeHandler): Promise<FakeServer> {
+/** An HTTP server on a free loopback port, standing in for an outside service. With `unref`, it lets the process end. */
+export async function startFakeServer(
+  handler: FakeHandler,
+  { unref = false }: { unref?: boolean } = {},
+): Promise<FakeServer> {
   const requests: FakeRequest[] = [];
   const server = createServer((incoming, response) => {
     const answer = async (): Promise<void> => {
@@ -48,6 +51,7 @@ export async function startFakeServer(handler: FakeHandler): Promise<FakeServer>
       response.headersSent ? response.destroy() : response.writeHead(500).end(String(error)),
     );
   });
+  if (unref) server.unref().on("connection", (socket) => socket.unref());
   await once(server.listen(0, "127.0.0.1"), "listening");
   // A TCP server's address is never a pipe's name.
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
