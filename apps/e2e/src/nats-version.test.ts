@@ -32,6 +32,7 @@ it("names no version of NATS but Compose's and the oldest allowed", () => {
   expect(mentions.filter(({ version }) => ![composeVersion(), OLDEST, CLIENT].includes(version))).toEqual([]);
   expect(mentions).toContainEqual({ file: "libs/local-nats/src/binary.ts", version: composeVersion() });
   expect(mentions).toContainEqual({ file: "libs/local-nats/src/binary.ts", version: OLDEST });
+  expect(mentions).toContainEqual({ file: "libs/testing/src/container.ts", version: composeVersion() });
   expect(mentions).toContainEqual({ file: "apps/e2e/src/nats.containers.test.ts", version: composeVersion() });
 });
 
