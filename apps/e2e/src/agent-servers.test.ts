@@ -1,7 +1,7 @@
 import { inspect, startFakeServer, startNats } from "@toolbus/testkit";
 import { startFakeOpenAi } from "@toolbus/testkit/fakes/openai";
 import { expect, it } from "vitest";
-import { newMachine, using } from "./fixtures.ts";
+import { newMachine, newStack, using } from "./fixtures.ts";
 
 const ID = "7300000000000000123";
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
@@ -59,6 +59,7 @@ export default [{
 const call = (name, args = "{}") => ({ deltas: [{ tool_calls: [{ id: "c", function: { name, arguments: args } }] }] });
 const DONE = { deltas: [{ content: "Done." }] };
 const told = ({ messages }) => messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+const resultsIn = ({ messages }) => messages.filter(({ role }) => role === "tool").map(({ text }) => text);
 
 async function startCinema(script, hostOptions = []) {
   const model = using(await startFakeOpenAi(script));
@@ -124,16 +125,22 @@ it("a hosted server's question, and an image, outlast the orchestrator and the b
 });
 
 it("a module's questions are put one after another, and a direct call says that it asks", async () => {
-  const { model, machine, addOrchestrator } = await startCinema([call("greet"), DONE]);
-  await machine.serve(["worker", machine.write("greeter.mjs", GREETER)]);
-  const agent = await addOrchestrator();
-  await expect
-    .poll(async () => (await agent.post("/tools/greet", {})).json())
-    .toMatchObject({ isError: true, code: "input_required" });
-  expect(await agent.ask("r")).toContain('"message":"First name?"');
-  expect(await agent.reply("r", "answer", { content: { name: "Ada" } })).toContain('"message":"Last name?"');
-  await agent.reply("r", "answer", { content: { name: "Byron" } });
-  expect(told(model.requests[1])).toEqual(['{"result":"Hello, Ada Byron."}']);
+  const stack = await newStack({
+    "toolbus.yaml": "workers: { greeter: { module: ./greeter.mjs } }",
+    "greeter.mjs": GREETER,
+  });
+  const direct = await fetch(`${stack.url}/v1/tools/greet`, {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: "{}",
+  });
+  expect(await direct.json()).toMatchObject({ isError: true, code: "input_required" });
+  const first = await stack.ask("Go.", { script: [{ call: "greet" }, { answer: "Done." }] });
+  expect(first.pending[0].question.message).toBe("First name?");
+  const last = await first.reply({ name: "Ada" });
+  expect(last.pending[0].question.message).toBe("Last name?");
+  const { requests } = await last.reply({ name: "Byron" });
+  expect(resultsIn(requests[1])).toEqual(['{"result":"Hello, Ada Byron."}']);
 });
 
 it("a write that has asked is neither sent again nor called interrupted by the replica that takes its run over", async () => {
@@ -159,11 +166,16 @@ it("a write that has asked is neither sent again nor called interrupted by the r
 });
 
 it("the model gets a hosted server's instructions, and reads its resources", async () => {
-  const script = [call("list_resources"), call("read_resource", '{"uri":"cinema://hours"}'), DONE];
-  const { model, addOrchestrator } = await startCinema(script, ["--prefix", "rex"]);
-  await (await addOrchestrator()).ask("r");
-  expect(model.requests[0].messages[0].content).toMatch(/tools="[^"]*rex_?poster[^"]*">\nShow the poster first\./);
-  expect(told(model.requests[2])).toEqual([
+  const cinema = { command: process.execPath, args: ["cinema.mjs"], prefix: "rex" };
+  const stack = await newStack({ "toolbus.yaml": JSON.stringify({ workers: { cinema } }), "cinema.mjs": CINEMA });
+  const script = [
+    { call: "list_resources" },
+    { call: "read_resource", arguments: { uri: "cinema://hours" } },
+    { answer: "Done." },
+  ];
+  const { requests } = await stack.ask("Go.", { script });
+  expect(requests[0].system).toMatch(/tools="[^"]*rex_?poster[^"]*">\nShow the poster first\./);
+  expect(resultsIn(requests[2])).toEqual([
     expect.stringMatching(/cinema:\/\/hours.*cinema:\/\/films\/\{id\}/),
     '{"result":"Open from noon."}',
   ]);

@@ -1,10 +1,11 @@
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { startStack } from "@toolbus/testing";
 import { TOOLBUS } from "@toolbus/testkit";
 import { expect, it } from "vitest";
-import { connectClient, newMachine } from "./fixtures.ts";
+import { connectClient, newMachine, onMachine, using } from "./fixtures.ts";
 
 const transports = {
-  HTTP: async (machine) => (await machine.up(["--sample"])).mcpUrl,
+  HTTP: async (machine) => using(await startStack(onMachine(machine, { TOOLBUS_SAMPLE: "1" }))).mcpUrl,
   stdio: ({ variables, folder }) =>
     new StdioClientTransport({
       command: process.execPath,

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { connectClient, newMachine } from "./fixtures.ts";
+import { connectClient, newStack } from "./fixtures.ts";
 
 const valuesOf = (keyword, value) =>
   typeof value === "object" && value
@@ -7,7 +7,7 @@ const valuesOf = (keyword, value) =>
     : [];
 
 it("the built-in tools publish only what providers take, enforce the rest, and read a blank field as absent", async () => {
-  const client = await connectClient((await newMachine().up(["--sample"])).mcpUrl);
+  const client = await connectClient((await newStack({}, { TOOLBUS_SAMPLE: "1" })).mcpUrl);
   const { tools } = await client.listTools();
   const patterns = valuesOf("pattern", tools);
   expect(patterns.length).toBeGreaterThan(0);
