@@ -15,7 +15,10 @@ export const manifests: readonly Manifest[] = [weather, attractions, itinerary, 
 export function agentDefaults({ TOOLBUS_SHOP_TIMEZONE: timeZone }: ExampleSettings): AgentDefaults {
   return {
     assistants: ASSISTANTS,
-    rules: async (conversation) => (await import("./rules/model.ts")).rules(conversation, dayAt(new Date(), timeZone)),
-    dateNote: (now) => dateNote(now, timeZone),
+    async rules(conversation, moment = { now: new Date(), timeZone }) {
+      return (await import("./rules/model.ts")).rules(conversation, dayAt(moment.now, moment.timeZone));
+    },
+    dateNote: (now, zone = timeZone) => dateNote(now, zone),
+    timeZone,
   };
 }

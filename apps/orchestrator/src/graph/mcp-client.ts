@@ -35,7 +35,7 @@ export interface Continuation {
 
 const SERVERS_KEY = "toolbus/servers";
 
-const serverSchema = z.object({
+export const serverSchema = z.object({
   name: z.string(),
   instructions: z.string().optional(),
   tools: z.array(z.string()),

@@ -36,7 +36,10 @@ export function toldMessage({ role, content, calls = [], kept = {}, result }: To
   return new AIMessage({ id, content, tool_calls: calls, additional_kwargs: kept });
 }
 
-export function replyRecord(message: AIMessage, more: Pick<RecordOf<"replied">, "tokens" | "partial">): LogRecord {
+export function replyRecord(
+  message: AIMessage,
+  more: Pick<RecordOf<"replied">, "tokens" | "partial" | "setup">,
+): LogRecord {
   const calls = callsIn(message).map(({ id = "", name, args }) => ({ id, name, args }));
   return {
     type: "replied",

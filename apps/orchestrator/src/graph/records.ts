@@ -67,6 +67,8 @@ const ownRecordSchema = z.discriminatedUnion("type", [
     id: z.string(),
     tokens: tokensSchema.optional(),
     partial: z.boolean().optional(),
+    /** The key in `run-setups` of the assistant and the tools that the model had. */
+    setup: z.string().optional(),
   }),
   /** A write is about to be sent, to a version of its tool that does or does not allow it to be sent again. */
   z.object({ type: z.literal("sending"), callId: z.string(), repeatable: z.boolean() }),

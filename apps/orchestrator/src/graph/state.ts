@@ -14,6 +14,8 @@ export interface RunContext {
   model: Model;
   /** The system prompt, with these paragraphs about the tools. */
   system(notes: string[]): string;
+  /** The digest under which the assistant and its tools are stored, for an export. */
+  setup?: string;
   contextChars: number;
   maxTurns: number;
   needsApproval(tool: string): boolean;

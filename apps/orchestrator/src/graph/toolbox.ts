@@ -24,10 +24,11 @@ interface ToolboxOptions {
 }
 
 /** Goes before an own tool's name, as often as a real tool has that name. */
-const PREFIX = "toolbus_";
+export const PREFIX = "toolbus_";
 const OWN_NAME = new RegExp(`^(${PREFIX})*(${[SEARCH_TOOL.name, ...Object.values(RESOURCE_TOOL_NAMES)].join("|")})$`);
 
 export const mayBeOwnTool = (name: string): boolean => OWN_NAME.test(name);
+export const isSearchName = (name: string): boolean => mayBeOwnTool(name) && name.endsWith(SEARCH_TOOL.name);
 
 /** The agent does not speak MCP's tasks. */
 export const isCallable = (tool: Tool): boolean => tool.execution?.taskSupport !== "required";

@@ -3,31 +3,32 @@ import type { Auth } from "@toolbus/access";
 import type { RunFacts, RunResult } from "@toolbus/agent-client";
 import { activeTrace, type Reservation, type Span, type Telemetry } from "@toolbus/runtime";
 import { type Assistant, DEFAULT_MAX_TURNS, mayUse, needsApproval } from "../assistants/assistant.ts";
-import { type AgentDefaults, type Assistants, systemPrompt, TASK_ASSISTANT } from "../assistants/index.ts";
+import { type AgentDefaults, type Assistants, assistantOfRun, systemPrompt } from "../assistants/index.ts";
 import { RunError } from "../errors.ts";
 import { callsIn, lastExchange, recentExchanges, sizeOf } from "../graph/history.ts";
 import { type Agent, compileAgent } from "../graph/index.ts";
 import type { Log } from "../graph/log.ts";
 import { connectMcp } from "../graph/mcp-client.ts";
-import { answersWith, messagesIn, toldMessage } from "../graph/messages.ts";
+import { answersWith, messagesIn } from "../graph/messages.ts";
 import { meterModels } from "../graph/model-metrics.ts";
 import type { Recorder } from "../graph/recorder.ts";
 import type { RecordOf } from "../graph/records.ts";
 import { createToolbox, mayBeOwnTool } from "../graph/toolbox.ts";
 import type { Model } from "../models/model.ts";
-import { replyLimitMs } from "../models/retries.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 import { type Ending, type HeldRun, withAgentSpan } from "./agent-span.ts";
+import { runLimitMs, withDeadline } from "./deadline.ts";
+import { saidBefore } from "./earlier.ts";
 import { findUnverified } from "./grounding/index.ts";
 import { runBytes } from "./memory.ts";
 import type { RunMeter } from "./metrics.ts";
 import { callIdOf, pauseEvent, startEvents } from "./run.ts";
+import { setupOf } from "./setups.ts";
 import type { SpanJournal } from "./span-journal.ts";
-import { isInThread, type Store, threadKey } from "./store.ts";
+import { type Store, threadKey } from "./store.ts";
 import { usageIn } from "./summaries.ts";
 
 const MAX_CRASHES = 3;
-const MAX_LOGS_AT_ONCE = 8;
 /** How long an invocation waits for the bridge. After a crash or a pause, it and the workers may be restarting too. */
 const BRIDGE_WAIT_MS = { usual: 2000, resumed: 20_000 };
 
@@ -53,7 +54,6 @@ interface Invocation extends Admitted {
   model: Model;
 }
 
-const isFresh = ({ records: [first] }: Log): boolean => first?.type === "asked" && first.fresh;
 const repliesIn = ({ records }: Log): RecordOf<"replied">[] => records.filter((record) => record.type === "replied");
 
 /** A number in a form has no unit, so it may be either kind of figure, whatever its field is called. */
@@ -73,12 +73,7 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
   const agent = compileAgent();
   const meterOf = meterModels(telemetry);
   const contextChars = settings.TOOLBUS_CONTEXT_CHARS;
-  const limitMs = replyLimitMs(settings.TOOLBUS_MODEL_SILENCE_SECONDS * 1000);
-  const late = (): RunError =>
-    new RunError(
-      "run_timeout",
-      `The run was stopped after ${Math.round(limitMs / 60_000)} minutes. Ask a narrower question, or for a slow model raise TOOLBUS_MODEL_SILENCE_SECONDS.`,
-    );
+  const limitMs = runLimitMs(settings);
 
   /** Later invocations hang under the first one's span, so the run stays one tree. */
   function beginTrace({ run, recorder, model }: Invocation, span: Span): RunFacts {
@@ -86,30 +81,6 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
     const jaeger = span.isRecording() ? settings.TOOLBUS_JAEGER_URL : undefined;
     recorder.emit({ type: "traced", trace: activeTrace() ?? {} });
     return { runId: run.id, model: model.name, traceId, traceUrl: jaeger && `${jaeger}/trace/${traceId}` };
-  }
-
-  /** What was said before a run, as far back as the model's context reaches. */
-  async function historyOf({ run, log }: Invocation): Promise<BaseMessage[]> {
-    if (run.unlisted) return (await store.histories.get(run.uid))?.value.map((told) => toldMessage(told)) ?? [];
-    if (isFresh(log)) return [];
-    const key = threadKey(run);
-    const ids = [...new Set((await store.threads.get(key))?.value.runIds)].filter((id) => id !== run.id);
-    const exchanges: BaseMessage[][] = [];
-    for (let size = 0, atOnce = 1; ids.length > 0; atOnce = Math.min(2 * atOnce, MAX_LOGS_AT_ONCE)) {
-      for (const earlier of await Promise.all(
-        ids
-          .splice(-atOnce)
-          .toReversed()
-          .map((id) => store.load(id)),
-      )) {
-        if (!earlier || !isInThread(earlier.run, key)) continue;
-        const messages = messagesIn(earlier.log.records, true);
-        exchanges.unshift(messages);
-        size += messages.reduce((sum, message) => sum + sizeOf(message), 0);
-        if (size > contextChars || isFresh(earlier.log)) return exchanges.flat();
-      }
-    }
-    return exchanges.flat();
   }
 
   async function advance(invocation: Invocation, journal: SpanJournal, signal: AbortSignal): ReturnType<Agent> {
@@ -128,7 +99,7 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
     if (crashed) await recorder.flush();
 
     const messages = recentExchanges(
-      [...(await historyOf(invocation)), ...messagesIn(log.records, false)],
+      [...(await saidBefore(store, invocation, contextChars)), ...messagesIn(log.records, false)],
       contextChars,
     );
     const historyBytes =
@@ -155,6 +126,7 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
     const context = {
       model,
       system: (notes: string[]) => systemPrompt(assistant, options.defaults, notes),
+      setup: await store.setups.keep(setupOf(assistant, options.defaults, mcp)),
       contextChars,
       maxTurns: assistant.maxTurns ?? DEFAULT_MAX_TURNS,
       toolbox,
@@ -190,7 +162,7 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
     const { run, log, recorder } = invocation;
     const facts = run.facts ?? beginTrace(invocation, span);
     for (const event of startEvents(run, facts)) recorder.emit(event);
-    const { messages, pending } = await withDeadline(invocation.signal, limitMs, late, (signal) =>
+    const { messages, pending } = await withDeadline(invocation.signal, limitMs, (signal) =>
       advance(invocation, journal, signal),
     );
     if (pending.length > 0) return pauseEvent(run, pending);
@@ -200,32 +172,9 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
 
   return (admitted) => {
     const { assistant: name, taskOf } = admitted.run;
-    const assistant = name === TASK_ASSISTANT.name ? TASK_ASSISTANT : assistants.find(name);
+    const assistant = assistantOfRun(assistants, admitted.run);
     const model = assistants.modelOf(taskOf ?? name);
     const invocation = { ...admitted, assistant, model };
     return withAgentSpan({ telemetry, model }, invocation, (journal, span) => invoke(invocation, journal, span));
   };
-}
-
-/**
- * Runs `work` with a signal that follows `parent` and aborts with `late()` after `timeoutMs`. Once it has aborted, its
- * reason replaces whatever `work` throws, since each library wraps an abort in an error of its own.
- */
-async function withDeadline<T>(
-  parent: AbortSignal,
-  timeoutMs: number,
-  late: () => Error,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  parent.throwIfAborted();
-  const controller = new AbortController();
-  const signal = AbortSignal.any([parent, controller.signal]);
-  const timer = setTimeout(() => controller.abort(late()), timeoutMs);
-  try {
-    return await work(signal);
-  } catch (error) {
-    throw signal.aborted ? signal.reason : error;
-  } finally {
-    clearTimeout(timer);
-  }
 }

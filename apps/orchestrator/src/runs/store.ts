@@ -15,6 +15,7 @@ import { type LogRecord, recordSchema, type RunHeader, toldSchema } from "../gra
 import type { OrchestratorSettings } from "../settings.ts";
 import { createImageStore, type ImageStore } from "./image-store.ts";
 import { type Run, runOf } from "./run.ts";
+import { createSetups, type Setups } from "./setups.ts";
 
 /** With the time to take a job, this keeps the wait after a crash under 15 seconds. */
 const REDELIVER_AFTER_MS = 7000;
@@ -66,6 +67,7 @@ export interface Store {
   /** The `uid` of each run that awaits approval, so that they can be counted. */
   paused: Bucket<true>;
   images: ImageStore;
+  setups: Setups;
   jobs: Queue<RunJob>;
   now: Clock;
   /** Names this process, if it is one command's own stack. */
@@ -146,6 +148,7 @@ export async function openStore(context: ServiceContext<OrchestratorSettings>): 
     summaries,
     paused,
     images: createImageStore(context),
+    setups: createSetups(context),
     jobs,
     now,
     stack: bus.transient ? randomUUID() : undefined,
