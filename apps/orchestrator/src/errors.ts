@@ -40,6 +40,11 @@ export function invalidRequest(message: string): ApiError {
   return new ApiError({ status: 400, code: "invalid_request", message });
 }
 
+/** For a request that needs the bridge, where a `RunError` says that it is away. */
+export function refuseAsUnavailable(error: unknown): never {
+  throw error instanceof RunError ? new ApiError({ status: 503, code: error.code, message: error.message }) : error;
+}
+
 function storageFull(error: StorageFullError): ApiError {
   const message = `${error.message} Nothing was started. Delete threads, give NATS more space, or try again later.`;
   return new ApiError({ status: 503, code: "storage_full", message, headers: { "retry-after": "30" } });

@@ -15,7 +15,9 @@ import type { OrchestratorSettings } from "./settings.ts";
 
 export type { Call, Decision, Observation, RulesInput } from "./models/rules.ts";
 export type { Assistant } from "./assistants/assistant.ts";
-export type { AgentDefaults, Assistants } from "./assistants/index.ts";
+export { type AgentDefaults, type Assistants, loadAssistants } from "./assistants/index.ts";
+export { prepareEvaluation, type Trial } from "./cases/evaluate.ts";
+export { readCase } from "./cases/file.ts";
 export { findUnverified } from "./runs/grounding/index.ts";
 export { askOrchestrator, checkModel, type ModelReport } from "./runs/model-check.ts";
 
@@ -34,6 +36,8 @@ interface OrchestratorOptions extends AuthContext {
   examples?: boolean;
   /** Holds the built console, which is served at `/`. */
   consoleFolder?: string;
+  /** For a command that reads stored runs. It takes no job from the queue, and removes no thread. */
+  readsOnly?: boolean;
 }
 
 async function bridgeAbsence(mcpUrl: string): Promise<string | undefined> {
@@ -59,7 +63,7 @@ export async function startOrchestrator(
   const threads = createThreads(store, runs);
   // Apart, so that requests which wait for their runs cannot take the memory that those runs need.
   const [forRequests, forRuns] = [createBudget(settings, 0.4), createBudget(settings, 0.6)];
-  const api = createApi({ ...options, auth, assistants, runs, threads, budget: forRequests });
+  const api = createApi({ ...options, auth, store, assistants, runs, threads, budget: forRequests });
   // Other services may share this process, so the global Request and Response stay as they are.
   const listener = getRequestListener(api.fetch, { overrideGlobalObjects: false });
   let unready = (): string | undefined => "It takes no runs yet.";
@@ -71,6 +75,7 @@ export async function startOrchestrator(
     unready: () => options.bus.unready() ?? unready() ?? bridgeAbsence(mcpUrl),
     handler: (request, response) => void listener(request, response),
   });
+  if (options.readsOnly) return { url: http.url, assistants, close: () => (closing.abort(), http.close()) };
   const worker = await startRunWorker({
     ...options,
     auth,

@@ -43,3 +43,4 @@ export {
   type ToolView,
   toolViewSchema,
 } from "./protocol.ts";
+export { readableJson } from "./readable-json.ts";

@@ -1,14 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Auth } from "@toolbus/access";
 import type { Bus } from "@toolbus/bus";
 import { type MemoryBudget, type Telemetry, VERSION } from "@toolbus/runtime";
 import { Hono } from "hono";
+import type { ExportOptions } from "../cases/export.ts";
 import { asApiError } from "../errors.ts";
-import type { Assistants } from "../assistants/index.ts";
 import type { Runs } from "../runs/service.ts";
 import type { Threads } from "../runs/threads.ts";
-import type { OrchestratorSettings } from "../settings.ts";
 import { admit, authenticate, checkAddress, type Env } from "./middleware.ts";
 import { openAiRoutes } from "./openai/routes.ts";
 import { openApiDocument } from "./openapi.ts";
@@ -42,16 +40,12 @@ function pageRoutes(folder: string): Hono<Env> {
   return app;
 }
 
-interface ApiOptions {
+interface ApiOptions extends ExportOptions {
   bus: Bus;
-  mcpUrl: string;
   consoleFolder?: string;
-  settings: OrchestratorSettings;
   telemetry: Telemetry;
-  auth: Auth;
   examples?: boolean;
   privateNatsId?: string;
-  assistants: Assistants;
   budget: MemoryBudget;
   runs: Runs;
   threads: Threads;

@@ -11,6 +11,7 @@ import {
 } from "@toolbus/agent-client";
 import { VERSION } from "@toolbus/runtime";
 import { z } from "zod";
+import { caseSchema } from "../cases/case.ts";
 import { MAX_SEARCHED } from "../runs/summaries.ts";
 import { chatRequestSchema } from "./openai/request.ts";
 import { chunkSchema, completionSchema, modelSchema, openAiErrorSchema } from "./openai/wire.ts";
@@ -33,6 +34,7 @@ const SCHEMAS = {
   RunList: z.object({ runs: z.array(runViewSchema), nextCursor }),
   RunSummary: runSummarySchema,
   RunSummaryList: z.object({ runs: z.array(runSummarySchema), nextCursor }),
+  Case: caseSchema,
   Decision: decisionSchema,
   Answer: answerSchema,
   ThreadSummary: threadViewSchema,
@@ -152,6 +154,14 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       ],
       events: "RunEvent",
       errors: NO_RUN,
+    },
+  },
+  "/v1/runs/{id}/export": {
+    get: {
+      id: "exportRun",
+      summary: "Get a run that has ended as a case for `toolbus eval`",
+      json: "Case",
+      errors: { ...NO_RUN, 409: "`run_not_ended`", 503: "`bridge_unavailable` or `overloaded`" },
     },
   },
   "/v1/runs/{id}/cancel": { post: { id: "cancelRun", summary: "Cancel a run", json: "Run", errors: NO_RUN } },

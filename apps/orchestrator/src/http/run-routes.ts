@@ -1,11 +1,10 @@
-import type { Auth } from "@toolbus/access";
 import { answerSchema, runSummarySchema } from "@toolbus/agent-client";
 import { readTrace } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import { ApiError, invalidRequest } from "../errors.ts";
-import type { Assistants } from "../assistants/index.ts";
+import { exportCase, type ExportOptions } from "../cases/export.ts";
+import { ApiError, invalidRequest, refuseAsUnavailable } from "../errors.ts";
 import { asksInstead } from "../runs/decisions.ts";
 import type { Run } from "../runs/run.ts";
 import type { Runs } from "../runs/service.ts";
@@ -27,9 +26,7 @@ export const decisionSchema = z.object({
     .describe("The ids in `pending` to decide. The default is all that await approval. A question must be named."),
 });
 
-interface RouteOptions {
-  auth: Auth;
-  assistants: Assistants;
+interface RouteOptions extends ExportOptions {
   runs: Runs;
   threads: Threads;
 }
@@ -64,7 +61,8 @@ function filtersOf(c: Context<Env>): Pick<SummaryRequest, "status" | "slowerThan
 }
 
 /** AG-UI, and the runs and threads behind it. */
-export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Hono<Env> {
+export function runRoutes(options: RouteOptions): Hono<Env> {
+  const { auth, assistants, runs, threads } = options;
   const app = new Hono<Env>();
 
   function stream(c: Context<Env>, run: Run, after: number): Response {
@@ -125,6 +123,13 @@ export function runRoutes({ auth, assistants, runs, threads }: RouteOptions): Ho
     const given = c.req.header("last-event-id") ?? c.req.query("after") ?? "0";
     const after = wholeNumber("after", given, 0, Number.MAX_SAFE_INTEGER);
     return stream(c, await runs.get(ownerOf(c), c.req.param("id")), after);
+  });
+  app.get("/runs/:id/export", async (c) => {
+    const { customer, tools } = c.get("identity")?.caller ?? {};
+    const reader = { seesAssistant: !customer && !tools, onRead: countInto(c), signal: c.get("closed") };
+    const loaded = await runs.load(ownerOf(c), c.req.param("id"));
+    const text = await exportCase(options, loaded, reader).catch(refuseAsUnavailable);
+    return c.body(text, 200, { "content-type": "application/json" });
   });
   app.post("/runs/:id/cancel", async (c) => c.json(await runs.cancel(await runs.get(ownerOf(c), c.req.param("id")))));
   for (const verb of ["approve", "reject"] as const) {

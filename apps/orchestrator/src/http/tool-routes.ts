@@ -4,7 +4,7 @@ import { argumentsSchema, type Block, type ToolTrial, type ToolView } from "@too
 import type { Bus } from "@toolbus/bus";
 import { COPIES, type Reservation } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
-import { ApiError, RunError } from "../errors.ts";
+import { ApiError, refuseAsUnavailable } from "../errors.ts";
 import { connectMcp, type McpClient } from "../graph/mcp-client.ts";
 import { asksQuestion, isRound } from "../graph/outcomes.ts";
 import { type Env, readBody, spend } from "./middleware.ts";
@@ -39,9 +39,7 @@ export function toolRoutes({ auth, bus, mcpUrl }: { auth: Auth; bus: Bus; mcpUrl
   async function withMcp<T>(c: Context<Env>, work: (mcp: McpClient) => Promise<T>): Promise<T> {
     const token = (): Promise<string | undefined> => auth.delegate(c.get("identity")?.id);
     const options = { mcpUrl, token, waitMs: 0, callTimeoutMs: CALL_TIMEOUT_MS, signal: c.req.raw.signal };
-    const mcp = await connectMcp({ ...options, keepsContent: true }).catch((error: unknown) => {
-      throw error instanceof RunError ? new ApiError({ status: 503, code: error.code, message: error.message }) : error;
-    });
+    const mcp = await connectMcp({ ...options, keepsContent: true }).catch(refuseAsUnavailable);
     return work(mcp).finally(() => mcp.close());
   }
 

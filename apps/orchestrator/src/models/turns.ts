@@ -68,6 +68,6 @@ function resultsAfter(messages: BaseMessage[], index: number): Map<string, ToolM
 }
 
 /** A model that saw our line in its own words would start to write it. */
-function withoutNotice({ text, additional_kwargs: { notice } }: BaseMessage): string {
+export function withoutNotice({ text, additional_kwargs: { notice } }: BaseMessage): string {
   return typeof notice === "string" ? text.slice(0, text.length - notice.length) : text;
 }

@@ -57,6 +57,8 @@ export interface Runs {
   /** Replaces the thread's last run if that awaits approval or its followers have left. The caller counts as a follower until `signal` aborts. */
   start(request: RunRequest, signal: AbortSignal): Promise<Run>;
   get(owner: string | undefined, id: string): Promise<Run>;
+  /** With its log. */
+  load(owner: string | undefined, id: string): Promise<Loaded>;
   view(owner: string | undefined, id: string): Promise<RunView>;
   list(owner: string | undefined, request: SummaryRequest): ReturnType<typeof listSummaries>;
   /** By their ids in `pending`. The run goes on once every pending call is decided. A caller that will follow it names the invocation. */
@@ -292,6 +294,7 @@ export function createRuns(
       }
     },
     get: async (owner, id) => (await own(owner, id)).run,
+    load: own,
     async view(owner, id) {
       const { run, log } = await own(owner, id);
       return viewOf(log.records, run);

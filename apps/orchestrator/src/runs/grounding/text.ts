@@ -26,8 +26,12 @@ function normalise(text: string): string {
 }
 
 /** The amounts, dates and temperatures in a text, in no order. */
-export function figuresInText(original: string): WrittenFigure[] {
-  if (!/[\d０-９]/.test(original)) return [];
+export function figuresInText(text: string): WrittenFigure[] {
+  return /[\d０-９]/.test(text) ? readText(text).figures : [];
+}
+
+/** Those figures, and the `rest` of the text, in which they and its URLs are blanked. */
+export function readText(original: string): { figures: WrittenFigure[]; rest: string } {
   const figures: WrittenFigure[] = [];
   let rest = normalise(original);
   for (const notation of NOTATIONS) {
@@ -40,5 +44,5 @@ export function figuresInText(original: string): WrittenFigure[] {
       return found.length > 0 ? blank(match) : match;
     });
   }
-  return figures;
+  return { figures, rest };
 }

@@ -93,6 +93,19 @@ it("continues a thread with all that its model was shown, signatures and data in
   expect(JSON.stringify(request)).toContain(btoa("signature-1"));
 });
 
+it("exports the old runs with the live definitions, and says which lack what was said before them", async () => {
+  const { get } = await startOn((await loadSample()).nats);
+  const [first, last] = await Promise.all(["first", "last"].map((id) => get(`/runs/${id}/export`)));
+  expect(first.notes.join("\n")).toMatch(/^.*as they were at the export.*\n.*did not keep what was said before it.*$/);
+  expect(first.tools.map(({ name }) => name)).toEqual(Object.keys(tools));
+  expect(first.answer).toBe("維也納下雨。");
+  expect(first.calls).toMatchObject([{ arguments: { city: "Vienna" }, result: { text: "Rain in Vienna." } }]);
+  expect(last.notes).toEqual([first.notes[0]]);
+  expect(last.messages.map(({ content }) => content).join("|")).toMatch(
+    /^I am Ann\.\|Hello\.\|維也納.*Kyoto\?\|And now\?/,
+  );
+});
+
 it("finishes a paused run with the decision that it had, and a paused chat with its system message", async () => {
   const { send, url, bridge, gemini } = await startOn((await loadSample()).nats);
   const { resumeAfter } = await (await send("/runs/paused/approve")).json();
