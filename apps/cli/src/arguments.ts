@@ -33,6 +33,16 @@ export function concurrency(text: string): number {
   throw new InvalidArgumentError(`It ${RULES.count.complaint}.`);
 }
 
+export function upTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
+  };
+}
+
+/** Not 0.8, which could mean 80%. */
+export const percent = (text: string): number => upTo(100)(text.replace(/%$/, ""));
+
 export function rate(text: string): number {
   return Number.parseInt(
     matching(/^\s*\d+(\/min)?\s*$/, "It must be a whole number a minute, such as 60/min.")(text),

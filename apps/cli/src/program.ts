@@ -101,6 +101,47 @@ function addAgentCommands(program: Command): void {
     );
 }
 
+function addRunsCommands(program: Command): void {
+  const load = (): Promise<typeof import("./commands/runs.ts")> => import("./commands/runs.ts");
+  const runs = program.command("runs").description("look at past runs, and turn one into a test case");
+  const statuses = ["queued", "running", "awaiting_approval", "done", "cancelled", "failed"];
+
+  runs
+    .command("list")
+    .description("list the latest runs")
+    .option("--limit <n>", "how many", read.upTo(5000), 20)
+    .addOption(new Option("--status <status>", "only those with this status").choices(statuses))
+    .option("--json", "print them as JSON")
+    .action((options) => once({}, async (session) => (await load()).list(session, options)));
+
+  runs
+    .command("show")
+    .description("show a run's question, steps and answer")
+    .argument("<run>", "the run's id", read.id)
+    .option("--json", "print one JSON object, with every result whole")
+    .action((id: string, options) => once({}, async (session) => (await load()).show(session, id, options)));
+
+  runs
+    .command("export")
+    .description("print a run as a case for `toolbus eval`, in JSON")
+    .argument("<run>", "the run's id", read.id)
+    .action((id: string) => once({}, async (session) => (await load()).exportRun(session, id)));
+
+  program
+    .command("eval")
+    .description("put test cases to the model, and answer its calls from their files")
+    .argument("<file...>", "cases, in JSON or YAML")
+    .option("--repeat <n>", "try each case this often, and print its pass rate", read.upTo(1000), 1)
+    .option("--min-pass <percent>", "the pass rate that each case needs", read.percent, 100)
+    .option("--junit <file>", "also write a JUnit report")
+    .action((files: string[], options, command: Command) => {
+      // As in `--junit cases/*.json`, where the shell makes the first case the report.
+      if (/\.(json|ya?ml)$/i.test(options.junit ?? ""))
+        command.error(`error: --junit would overwrite ${options.junit}. Name an XML file`);
+      return once({}, async (session) => (await import("./commands/eval.ts")).evaluate(session, files, options));
+    });
+}
+
 function addWorkerCommand(program: Command): void {
   const which = inProject()
     ? (["[which]", "a worker of toolbus.yaml, or the path of a module (default: all the workers)"] as const)
@@ -207,6 +248,7 @@ export function createProgram(): Command {
     .action((options) => serve(options, async (session) => (await import("./commands/up.ts")).up(session, options)));
 
   addAgentCommands(program);
+  addRunsCommands(program);
 
   program
     .command("tools")

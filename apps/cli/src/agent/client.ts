@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type RunEvent, runEventSchema, type RunView, runViewSchema } from "@toolbus/agent-client";
+import { type RunEvent, runEventSchema, runSummarySchema, type RunView, runViewSchema } from "@toolbus/agent-client";
 import { codeOf, parseJson, printable, UserError } from "@toolbus/runtime";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { z } from "zod";
@@ -99,17 +99,27 @@ async function* stream(to: Orchestrator, path: string, signal: AbortSignal, body
   }
 }
 
-async function view(to: Orchestrator, path: string, body?: object): Promise<RunView> {
+/** `what` names the reply in the complaint that it is something else. */
+async function fetchJson<T>(
+  to: Orchestrator,
+  request: { path: string; body?: object },
+  schema: z.ZodType<T>,
+  what: string,
+): Promise<T> {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-  const response = await send(to, { path, accept: "application/json", body, signal });
-  const run = runViewSchema.safeParse(
+  const response = await send(to, { ...request, accept: "application/json", signal });
+  const reply = schema.safeParse(
     await response
       .text()
       .then(parseJson)
       .catch(() => undefined),
   );
-  if (run.success) return run.data;
-  throw new UserError("The orchestrator's reply is not a run. Check that it is the same version as this command.");
+  if (reply.success) return reply.data;
+  throw new UserError(`The orchestrator's reply is not ${what}. Check that it is the same version as this command.`);
+}
+
+function view(to: Orchestrator, path: string, body?: object): Promise<RunView> {
+  return fetchJson(to, { path, body }, runViewSchema, "a run");
 }
 
 const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
@@ -131,6 +141,32 @@ export function readRun(to: Orchestrator, id: string, after: number, signal: Abo
 
 export function getRun(to: Orchestrator, id: string): Promise<RunView> {
   return view(to, runPath(id));
+}
+
+const pageSchema = z.object({ runs: z.array(runSummarySchema), nextCursor: z.string().optional() });
+
+export function listRuns(
+  to: Orchestrator,
+  { limit, status, cursor }: { limit: number; status?: string; cursor?: string },
+): Promise<z.infer<typeof pageSchema>> {
+  const query = new URLSearchParams({ limit: String(limit), ...(status && { status }), ...(cursor && { cursor }) });
+  return fetchJson(to, { path: `/v1/run-summaries?${query.toString()}` }, pageSchema, "a list of runs");
+}
+
+const aboutCaseSchema = z.object({
+  notes: z.array(z.string()).default([]),
+  source: z.object({ live: z.boolean().default(false) }),
+});
+
+/** `json` is the case as it came. It `isLive` when its definitions are today's, and not the run's. */
+export async function getCase(
+  to: Orchestrator,
+  id: string,
+): Promise<{ json: unknown; notes: string[]; isLive: boolean }> {
+  const isCase = z.unknown().refine((json) => aboutCaseSchema.safeParse(json).success);
+  const json = await fetchJson(to, { path: `${runPath(id)}/export` }, isCase, "a case");
+  const { notes, source } = aboutCaseSchema.parse(json);
+  return { json, notes, isLive: source.live };
 }
 
 export function cancelRun(to: Orchestrator, id: string): Promise<RunView> {

@@ -43,6 +43,22 @@ export async function reachOrchestrator(session: Session, question = ""): Promis
 }
 
 /**
+ * The running stack, or else one of this command's own that only reads. An address that was given is never passed over,
+ * since this machine's runs are not the ones that were meant.
+ */
+export async function reachStoredRuns(
+  session: Session,
+  { withWorkers = false } = {},
+): Promise<Orchestrator & { isOwn: boolean }> {
+  const { TOOLBUS_ORCHESTRATOR_URL: given, TOOLBUS_API_KEY: apiKey, TOOLBUS_SAMPLE: sample } = session.settings;
+  const url = given ?? (await findStack(session))?.url;
+  if (url) return { url, apiKey, sample, isOwn: false };
+  const { startOwnStack } = await import("../stack.ts");
+  const { orchestratorUrl, operatorKey } = await startOwnStack(session, { readsOnly: true, withWorkers });
+  return { url: orchestratorUrl, apiKey: operatorKey, sample, isOwn: true };
+}
+
+/**
  * A run that awaits approval or an answer, and a stack that can continue it. Only a stack can tell that the run uses
  * sample data, so a live one may be started first and then closed.
  */

@@ -8,12 +8,17 @@ export function oneLine(text: string): string {
   return characters.slice(0, MAX_LINE_CHARS).join("") + (characters.length > MAX_LINE_CHARS ? "…" : "");
 }
 
-/** A call with all of its arguments. What a terminal would obey or hide is spelt out, so nothing is approved unseen. */
-export function wholeCall(call: { name: string; arguments: unknown }): string {
-  return `${call.name} ${JSON.stringify(call.arguments, null, 2)}`.replace(
+/** What a terminal would obey or hide is spelt out, so that nothing goes unseen. Line breaks stay. */
+export function spelledOut(text: string): string {
+  return text.replace(
     /(?!\n)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
   );
+}
+
+/** A call with all of its arguments, so that nothing is approved unseen. */
+export function wholeCall(call: { name: string; arguments: unknown }): string {
+  return spelledOut(`${call.name} ${JSON.stringify(call.arguments, null, 2)}`);
 }
 
 /** A line of progress, with its label in a column. */

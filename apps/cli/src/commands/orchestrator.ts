@@ -12,7 +12,7 @@ const WORKERS_WAIT_MS = 15_000;
 export async function keepOrchestrator(
   session: Session,
   context: ServiceContext,
-  bridge: { mcpUrl: string; operatorKey?: string },
+  bridge: { mcpUrl: string; operatorKey?: string; readsOnly?: boolean },
 ): ReturnType<typeof startOrchestrator> {
   const { settings, privateNatsId, inProject } = session;
   const defaults = await agentDefaultsOf(session);
