@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { createMachine, startNats, startSpanReceiver } from "@toolbus/testkit";
 import { holdReply, startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { afterAll, beforeAll, expect, it } from "vitest";
@@ -139,6 +140,27 @@ it("pages, says when older runs are unsearched, and keeps what it has when a pag
   await expectTitles(page, [MARKUP]);
 });
 
+it.each([
+  ["en-US", "Export as a test case", "This run could not be exported."],
+  ["zh-TW", "匯出為測試案例", "無法匯出這筆紀錄。"],
+  ["zh-CN", "导出为测试用例", "无法导出这条记录。"],
+])("downloads what `runs export` prints, and says when it cannot, in %s", async (locale, label, failure) => {
+  const [{ id }] = await listed(ann, "status=done");
+  const page = await openPage(browser, `${url}/#runs&run=${id}`, { locale });
+  await page.locator("input[type=password]").fill(ann);
+  await page.keyboard.press("Enter");
+  await page.route("**/export", (route) => route.abort(), { times: 1 });
+  await button(page, label).click();
+  await page.getByRole("alert").getByText(failure).waitFor();
+  expect(await seriousFindings(page)).toEqual([]);
+
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, label).click()]);
+  const printed = await machine.run(["runs", "export", id], { TOOLBUS_ORCHESTRATOR_URL: url, TOOLBUS_API_KEY: ann });
+  expect(JSON.parse(printed.stdout).calls).toMatchObject([{ name: "echo", result: { text: "Echoed" } }]);
+  expect(readFileSync(await download.path(), "utf8")).toBe(printed.stdout);
+  expect([download.suggestedFilename(), await page.getByRole("alert").count()]).toEqual([`case-${id}.json`, 0]);
+});
+
 it("shows another key only its own runs, and follows a slow one through its approval, on a phone", async () => {
   const [{ id: annsRun }] = await listed(ann);
   const page = await signIn(bob, `#runs&run=${annsRun}`, { viewport: PHONE, colorScheme: "dark" });
@@ -166,7 +188,9 @@ it("shows another key only its own runs, and follows a slow one through its appr
   await Promise.all([paused, button(dialog, "Approve").waitFor()]);
   expect(await dialog.getByRole("status").textContent()).toBe("Awaiting approval");
   expect(await seriousFindings(page)).toEqual([]);
+  expect(await button(dialog, "Export as a test case").count()).toBe(0);
   await button(dialog, "Approve").click();
+  await button(dialog, "Export as a test case").waitFor();
   await dialog.getByText("It is saved.").waitFor();
   await button(dialog, "Close").click();
   await row.getByText("Answered").waitFor();

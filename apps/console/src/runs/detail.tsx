@@ -10,6 +10,7 @@ import { Trace, Work } from "../chat/turn.tsx";
 import { WORDS as CHAT_WORDS } from "../chat/words.ts";
 import { language, say } from "../language.ts";
 import { hrefOf } from "../route.ts";
+import { Export } from "./export.tsx";
 import { durationOf, Outcome, Started, timeTaken, tokensOf } from "./facts.tsx";
 import { WORDS } from "./words.ts";
 
@@ -152,6 +153,7 @@ export function RunDetail({ id, summary, onOutdated, onClose }: Props): JSX.Elem
               <a href={hrefOf({ page: "chat", threadId: view.threadId })}>{words.inChat}</a>
               {log.facts?.traceId && <Trace facts={log.facts} />}
             </p>
+            {status && ["done", "cancelled", "failed"].includes(status) && <Export key={id} id={id} />}
             <Work run={run} isTimed onButtonGone={refocus} />
           </>
         )}
