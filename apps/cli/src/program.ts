@@ -241,6 +241,12 @@ export function createProgram(): Command {
     .exitOverride();
 
   program
+    .command("init")
+    .description("write a new project into a folder")
+    .argument("<dir>")
+    .action(async (dir: string) => (await import("./commands/init.ts")).init(dir));
+
+  program
     .command("up")
     .description("run the whole stack on this machine, without Docker")
     .option("--watch", "load each change to toolbus.yaml and its modules")
