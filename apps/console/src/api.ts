@@ -9,9 +9,24 @@ export interface Info {
   sample: boolean;
   keysRequired: boolean;
   assistants: string[];
+  /** False in a project, whose tools and assistants are its own whatever they are called. */
+  examples: boolean;
 }
 
-export const info = signal<Info>({ version: "", model: "", sample: false, keysRequired: false, assistants: [] });
+export const info = signal<Info>({
+  version: "",
+  model: "",
+  sample: false,
+  keysRequired: false,
+  assistants: [],
+  examples: false,
+});
+
+/** The one that is asked unless another is chosen. `info.model` is its model. */
+export function usualAssistant(): string {
+  const { assistants } = info.value;
+  return assistants.find((name) => name === "default") ?? assistants[0] ?? "";
+}
 
 /** `status` is 0 when the server could not be reached. */
 export class ApiFailure extends Error {

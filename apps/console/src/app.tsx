@@ -2,7 +2,8 @@ import "./base.css";
 import "./shell.css";
 import { effect, signal } from "@preact/signals";
 import { type JSX, render } from "preact";
-import { getJson, info } from "./api.ts";
+import { getJson, info, usualAssistant } from "./api.ts";
+import { assistant } from "./chat/composer.tsx";
 import { ChatPage } from "./chat/index.tsx";
 import { Header, theme } from "./header.tsx";
 import { language, say } from "./language.ts";
@@ -21,6 +22,7 @@ const signedOutFor = takeSignOutReason();
 async function connect(): Promise<void> {
   try {
     info.value = await getJson("/v1/info");
+    assistant.value = usualAssistant();
     connection.value = "ready";
   } catch {
     connection.value = "failed";

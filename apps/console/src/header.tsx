@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { info } from "./api.ts";
-import { EXAMPLE_WORDS } from "./cards/examples.ts";
+import { exampleWords } from "./cards/examples.ts";
 import { language, LANGUAGE_NAMES, languageFor, say } from "./language.ts";
 import { preference } from "./preference.ts";
 import { hrefOf, type Route, route } from "./route.ts";
+import { RulesBadge } from "./rules-badge.tsx";
 import { apiKey, signOut } from "./session.ts";
 import { WORDS } from "./words.ts";
 
@@ -40,15 +41,11 @@ export function Header(): JSX.Element {
       </nav>
       <span class="marks">
         {sample && (
-          <span class="badge warn" title={say(EXAMPLE_WORDS).sampleHint}>
+          <span class="badge warn" title={exampleWords()?.sampleHint}>
             {words.sample}
           </span>
         )}
-        {model === "rules" && (
-          <span class="badge warn" title={words.rulesHint}>
-            {words.rules}
-          </span>
-        )}
+        {model === "rules" && <RulesBadge />}
         {model && model !== "rules" && <span class="badge">{model}</span>}
       </span>
       <select

@@ -11,6 +11,9 @@ const en = {
   sample: "Sample data",
   rules: "Rules model",
   rulesHint: "No language model is in use. Set GOOGLE_API_KEY to use Gemini.",
+  noModel: "No model",
+  noModelHint:
+    "No language model is set, so the assistant cannot answer yet. Put GOOGLE_API_KEY, or TOOLBUS_MODEL and its server, in .env and start Toolbus again.",
   unreachable: "The orchestrator cannot be reached. Trying again…",
   signIn: "Sign in",
   signOut: "Sign out",
@@ -35,6 +38,9 @@ export const WORDS: Words<typeof en> = {
     sample: "範例資料",
     rules: "規則模型",
     rulesHint: "目前未使用語言模型。設定 GOOGLE_API_KEY 即可改用 Gemini。",
+    noModel: "未設定模型",
+    noModelHint:
+      "尚未設定語言模型，所以助理還無法回答。請在 .env 中填入 GOOGLE_API_KEY，或 TOOLBUS_MODEL 及其伺服器，再重新啟動 Toolbus。",
     unreachable: "無法連線到伺服器，正在重試…",
     signIn: "登入",
     signOut: "登出",
@@ -56,6 +62,9 @@ export const WORDS: Words<typeof en> = {
     sample: "示例数据",
     rules: "规则模型",
     rulesHint: "当前未使用语言模型。设置 GOOGLE_API_KEY 即可改用 Gemini。",
+    noModel: "未设置模型",
+    noModelHint:
+      "尚未设置语言模型，所以助手还无法回答。请在 .env 中填入 GOOGLE_API_KEY，或 TOOLBUS_MODEL 及其服务器，再重新启动 Toolbus。",
     unreachable: "无法连接到服务器，正在重试…",
     signIn: "登录",
     signOut: "退出",

@@ -1,4 +1,5 @@
-import type { Words } from "../language.ts";
+import { info } from "../api.ts";
+import { say, type Words } from "../language.ts";
 
 interface ExampleWords {
   /** Each with the assistant that has its tools. */
@@ -8,8 +9,7 @@ interface ExampleWords {
   sampleHint: string;
 }
 
-/** What the rest of the page says of the examples. */
-export const EXAMPLE_WORDS: Words<ExampleWords> = {
+const EXAMPLE_WORDS: Words<ExampleWords> = {
   en: {
     questions: [
       {
@@ -52,6 +52,9 @@ export const EXAMPLE_WORDS: Words<ExampleWords> = {
     sampleHint: "天气和景点为内置示例，并非实时信息。",
   },
 };
+
+/** What the rest of the page says of the examples. Nothing in a project. */
+export const exampleWords = (): ExampleWords | undefined => (info.value.examples ? say(EXAMPLE_WORDS) : undefined);
 
 export const EXAMPLE_COMMANDS = {
   start: "toolbus worker weather",

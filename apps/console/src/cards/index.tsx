@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { ZodMiniType } from "zod/mini";
+import { info } from "../api.ts";
 import { OrderCard, RequestCard, VerdictCard } from "./order-cards.tsx";
 import { PlanCard } from "./plan-card.tsx";
 import type { Preview } from "./preview.ts";
@@ -37,7 +38,7 @@ interface Props {
 
 /** A built-in tool's card, or null when the data does not fit. It has no hooks, so it may be called to find out which. */
 export function ResultView({ name, data, isError }: Props): JSX.Element | null {
-  return isError ? null : (CARDS.get(name)?.(data) ?? null);
+  return isError || !info.value.examples ? null : (CARDS.get(name)?.(data) ?? null);
 }
 
 /** Never rejects: a view says what it could not find out. */
@@ -46,5 +47,5 @@ type Previewer = (args: Record<string, unknown>) => Promise<Preview>;
 const PREVIEWERS = new Map<string, Previewer>([["request_return", previewReturn]]);
 
 export function previewerOf(name: string): Previewer | undefined {
-  return PREVIEWERS.get(name);
+  return info.value.examples ? PREVIEWERS.get(name) : undefined;
 }

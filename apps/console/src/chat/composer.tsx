@@ -2,7 +2,7 @@ import { signal } from "@preact/signals";
 import type { JSX, RefObject } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { info } from "../api.ts";
-import { EXAMPLE_WORDS } from "../cards/examples.ts";
+import { exampleWords } from "../cards/examples.ts";
 import { submits } from "../keyboard.ts";
 import { say } from "../language.ts";
 import { Icon } from "./icon.tsx";
@@ -10,7 +10,7 @@ import { WORDS } from "./words.ts";
 
 /** These outlive the page, so that a look at the tools loses neither. */
 export const draft = signal("");
-export const assistant = signal("default");
+export const assistant = signal("");
 
 interface Props {
   field: RefObject<HTMLTextAreaElement | null>;
@@ -21,7 +21,7 @@ interface Props {
 
 export function Composer({ field, isBusy, onSend, onStop }: Props): JSX.Element {
   const words = say(WORDS);
-  const { assistants: names, placeholder } = say(EXAMPLE_WORDS);
+  const { assistants: names = {}, placeholder = words.placeholder } = exampleWords() ?? {};
   const text = draft.value;
 
   useLayoutEffect(() => {

@@ -2,7 +2,6 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { info } from "../api.ts";
-import { EXAMPLE_WORDS } from "../cards/examples.ts";
 import { type Language, say } from "../language.ts";
 import { go, route } from "../route.ts";
 import { assistant, Composer, draft } from "./composer.tsx";
@@ -12,6 +11,7 @@ import type { Run } from "./run.ts";
 import { type Following, Scroller } from "./scroller.tsx";
 import { Drawer, Threads } from "./threads.tsx";
 import { Turn } from "./turn.tsx";
+import { Welcome } from "./welcome.tsx";
 import { WORDS } from "./words.ts";
 import "./chat.css";
 
@@ -41,26 +41,6 @@ function Announcer({ run }: { run: Run | undefined }): JSX.Element {
     <p class="visually-hidden" role="status">
       {run && !run.isPast && newsOf(run)}
     </p>
-  );
-}
-
-/** `onAsk` is also told which built-in assistant has the example's tools. */
-function Welcome({ onAsk }: { onAsk: (question: string, assistant: string) => void }): JSX.Element {
-  const words = say(WORDS);
-  return (
-    <div class="welcome">
-      <h1>{words.welcome}</h1>
-      <p class="muted">{words.pitch}</p>
-      <ul aria-label={words.examplesLabel}>
-        {say(EXAMPLE_WORDS).questions.map(({ assistant, topic, question }) => (
-          <li key={topic}>
-            <button class="card" type="button" onClick={() => onAsk(question, assistant)}>
-              <small>{topic}</small> {question}
-            </button>
-          </li>
-        ))}
-      </ul>
-    </div>
   );
 }
 

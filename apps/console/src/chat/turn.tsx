@@ -6,6 +6,7 @@ import { ResultView } from "../cards/index.tsx";
 import { say } from "../language.ts";
 import { linkTarget } from "../links.ts";
 import { Markdown } from "../markdown.tsx";
+import { RulesBadge } from "../rules-badge.tsx";
 import { Approval } from "./approval.tsx";
 import { Icon } from "./icon.tsx";
 import { Problem } from "./problem.tsx";
@@ -40,7 +41,7 @@ function Marks({ log: { facts, result }, isSample }: { log: RunState; isSample: 
   return (
     <p class="turn-marks">
       {isSample && <span class="badge warn">{words.sample}</span>}
-      {facts.model === "rules" ? <span class="badge warn">{words.rules}</span> : <span>{facts.model}</span>}
+      {facts.model === "rules" ? <RulesBadge /> : <span>{facts.model}</span>}
       {result?.tokens && <span>{words.tokens(result.tokens.input, result.tokens.output)}</span>}
       <Trace facts={facts} />
     </p>

@@ -11,12 +11,20 @@ import { useSteadyTrial } from "./use-steady-trial.ts";
 import { WORDS } from "./words.ts";
 import "./tools.css";
 
+/** `workers` is the service in the Compose file that `toolbus init` writes. */
+const PROJECT_COMMANDS: typeof EXAMPLE_COMMANDS = {
+  start: "toolbus worker",
+  scaleCompose: "docker compose up -d --scale workers=3",
+  scaleLocal: "toolbus worker",
+};
+
 export function ToolsPage(): JSX.Element {
   const words = say(WORDS);
   const { board, failure } = useBoard();
   const [chosen, setChosen] = useState<TrialState | undefined>(undefined);
   useSteadyTrial(failure ?? board);
   const workers = board && workersOf(board);
+  const commands = info.value.examples ? EXAMPLE_COMMANDS : PROJECT_COMMANDS;
   // A command copied from a sample stack must not start a live worker.
   const setting = info.value.sample ? "TOOLBUS_SAMPLE=1 " : "";
 
@@ -37,7 +45,7 @@ export function ToolsPage(): JSX.Element {
         <section class="card tools-help">
           <h2>{words.empty}</h2>
           <p class="muted">{words.emptyHint}</p>
-          <code>{setting + EXAMPLE_COMMANDS.start}</code>
+          <code>{setting + commands.start}</code>
         </section>
       )}
       {workers?.map((worker) => (
@@ -47,9 +55,9 @@ export function ToolsPage(): JSX.Element {
         <section class="tools-help">
           <h2>{words.scale}</h2>
           <p class="muted">{words.scaleCompose}</p>
-          <code>{setting + EXAMPLE_COMMANDS.scaleCompose}</code>
+          <code>{setting + commands.scaleCompose}</code>
           <p class="muted">{words.scaleLocal}</p>
-          <code>{setting + EXAMPLE_COMMANDS.scaleLocal}</code>
+          <code>{setting + commands.scaleLocal}</code>
         </section>
       )}
     </div>
