@@ -35,6 +35,13 @@ it("names no version of NATS but Compose's and the oldest allowed", () => {
   expect(mentions).toContainEqual({ file: "apps/e2e/src/nats.containers.test.ts", version: composeVersion() });
 });
 
+it("gives a new project the images that this stack runs", () => {
+  const imagesIn = (...files) => new Set(files.flatMap((file) => read(file).match(/(?<=^FROM |^ +image: )\S+:\S+/gm)));
+  const theirs = [...imagesIn("apps/cli/template/docker-compose.yml", "apps/cli/template/Dockerfile")];
+  expect(theirs).toHaveLength(3);
+  expect([...imagesIn("docker-compose.yml", "deploy/Dockerfile")]).toEqual(expect.arrayContaining(theirs));
+});
+
 async function wantedVersion() {
   const choice = process.env.TEST_NATS;
   if (!choice) return composeVersion();
