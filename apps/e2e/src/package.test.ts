@@ -1,24 +1,16 @@
 import { execFile } from "node:child_process";
-import { copyFileSync, readdirSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { startNats, startSpanReceiver } from "@toolbus/testkit";
+import { createMachine, startNats, startSpanReceiver } from "@toolbus/testkit";
 import { describe, expect, it } from "vitest";
+import { exampleWordsIn } from "./example-words.fixture.ts";
 import { newMachine, using, VIENNA } from "./fixtures.ts";
+import { SHELL } from "./npm.fixture.ts";
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const exec = promisify(execFile);
-
-/** A user's shell has no settings from the npm that runs these tests, and none of this checkout's binaries. */
-const SHELL = {
-  ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache)$)/.test(name)),
-  ),
-  PATH: process.env.PATH.split(":")
-    .filter((folder) => !folder.includes("node_modules/.bin"))
-    .join(":"),
-};
 
 const npm = (cwd, ...args) => exec("npm", [...args, "--no-audit", "--no-fund"], { cwd, env: SHELL });
 
@@ -72,8 +64,45 @@ async function expectLibrary({ folder, write }) {
   write("typed.ts", TYPED);
   const compilerOptions = { strict: true, module: "nodenext", noEmit: true, checkJs: true, types: [] };
   write("tsconfig.json", JSON.stringify({ compilerOptions, files: ["typed.ts", "tools.mjs"] }));
-  const checked = await exec(join(ROOT, "node_modules/.bin/tsc"), [], { cwd: folder }).catch((error) => error);
+  await expectTypes(folder);
+}
+
+async function expectTypes(cwd) {
+  const checked = await exec(join(ROOT, "node_modules/.bin/tsc"), ["--noEmit"], { cwd }).catch((error) => error);
   expect(checked).toEqual({ stdout: "", stderr: "" });
+}
+
+/** A project that `binary` writes works with `binary` gone, and shows nothing of the examples. */
+async function expectProject(installer, binary, ...installArguments) {
+  // A relative path, so that the machine runs the project's own Toolbus.
+  const project = using(createMachine({}, "node_modules/.bin/toolbus"));
+  const { folder, variables } = project;
+  await exec(binary, ["init", folder], { cwd: installer.folder });
+  for (const name of ["node_modules", "global"]) rmSync(join(installer.folder, name), { recursive: true, force: true });
+  const written = readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile() && !entry.parentPath.startsWith(join(folder, "vendor")))
+    .map(({ parentPath, name }) => readFileSync(join(parentPath, name), "utf8"));
+  expect(written.join()).not.toContain(installer.folder);
+  expect(readdirSync(folder)).toEqual(expect.arrayContaining([".gitignore", ".dockerignore", "package-lock.json"]));
+
+  await npm(folder, "install", ...installArguments);
+  const env = { ...variables, PATH: SHELL.PATH, HOME: SHELL.HOME };
+  expect((await exec("npm", ["test"], { cwd: folder, env })).stdout).toMatch(/tests 3\n.*\n. pass 3\n/);
+  await expectTypes(folder);
+
+  const { url, output } = await project.up();
+  const paths = ["/v1/info", "/v1/models", "/v1/tools", "/openapi.json"];
+  const replies = await Promise.all(paths.map(async (path) => (await fetch(url + path)).text()));
+  expect(JSON.parse(replies[0])).toMatchObject({ assistants: ["helpdesk"], examples: false });
+  expect(JSON.parse(replies[1]).data.map(({ id }) => id)).toEqual(["helpdesk"]);
+  expect(JSON.parse(replies[2]).tools.map(({ name }) => name)).toEqual(["ticket_get"]);
+  const shown = [...written, ...replies, output.stdout, output.stderr];
+  for (const command of ["--help", "worker --help", "ask --help", "tools --json", "doctor"]) {
+    const { code, stdout, stderr } = await project.run(command.split(" "), { TOOLBUS_ORCHESTRATOR_URL: url });
+    expect(code, stdout + stderr).toBe(0);
+    shown.push(stdout, stderr);
+  }
+  expect(shown.flatMap(exampleWordsIn)).toEqual([]);
 }
 
 /** The user's own zod. It is this checkout's, so that the test needs no registry. */
@@ -101,6 +130,12 @@ describe("the tarball", () => {
       /^invoke_agent [^]*\n {2}act .*\n {4}execute_tool get_weather .*\n {6}tools\/call get_weather .*\n {8}process /,
     );
   });
+
+  it("writes a project that installs, passes its tests and serves, with nothing of the examples", async () => {
+    const machine = newMachine();
+    const [toolbus, zod] = await Promise.all([pack(ROOT, machine.folder), packZod(machine)]);
+    await expectProject(machine, await installGlobally(machine, "--offline", toolbus), "--offline", "--no-save", zod);
+  });
 });
 
 // `npm run test:install` runs these. Each installs every dependency and builds, from the last commit.
@@ -113,8 +148,10 @@ describe.runIf(import.meta.env.MODE === "install")("a git URL", { timeout: 900_0
     await expectLibrary(machine);
   });
 
-  it("installs globally, and answers", async () => {
+  it("installs globally, answers, and writes a project that works", async () => {
     const machine = newMachine();
-    await expectAnswer(machine, await installGlobally(machine, "--install-links", url));
+    const binary = await installGlobally(machine, "--install-links", url);
+    await expectAnswer(machine, binary);
+    await expectProject(machine, binary);
   });
 });
