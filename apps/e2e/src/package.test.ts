@@ -86,7 +86,7 @@ async function expectProject(installer, binary, ...installArguments) {
   expect(readdirSync(folder)).toEqual(expect.arrayContaining([".gitignore", ".dockerignore", "package-lock.json"]));
 
   await npm(folder, "install", ...installArguments);
-  const env = { ...variables, PATH: SHELL.PATH, HOME: SHELL.HOME };
+  const env = { ...variables, HOME: SHELL.HOME };
   expect((await exec("npm", ["test"], { cwd: folder, env })).stdout).toMatch(/tests 3\n.*\n. pass 3\n/);
   await expectTypes(folder);
 

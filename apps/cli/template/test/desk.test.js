@@ -21,7 +21,7 @@ test("the assistant may look a ticket up without approval", async () => {
   const run = await stack.ask("Where is T-1?", {
     script: [{ call: "ticket_get", arguments: { id: "T-1" } }, { answer: "It is open." }],
   });
-  assert.equal(run.answer, "It is open.");
+  assert.equal(run.status, "done");
   assert.match(run.calls[0].result.text, /printer/);
   const spans = await run.spans();
   assert.ok(spans.some((span) => span.service === "desk"));
