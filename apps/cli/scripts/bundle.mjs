@@ -71,7 +71,11 @@ outputFiles.push(...library.outputFiles, ...page.outputFiles);
 const template = join(root, "apps/cli/template");
 for (const file of readdirSync(template, { recursive: true, withFileTypes: true }).filter((each) => each.isFile())) {
   const path = join(file.parentPath, file.name);
-  outputFiles.push({ path: join(root, "dist/template", relative(template, path)), contents: readFileSync(path) });
+  // With an ending, so that no test runner finds the template's test in a project's copy of the package.
+  outputFiles.push({
+    path: join(root, "dist/template", `${relative(template, path)}.template`),
+    contents: readFileSync(path),
+  });
 }
 
 /** By rename, so that a command that is starting never reads half a file. */

@@ -104,6 +104,7 @@ function addAgentCommands(program: Command): void {
 function addRunsCommands(program: Command): void {
   const load = (): Promise<typeof import("./commands/runs.ts")> => import("./commands/runs.ts");
   const runs = program.command("runs").description("look at past runs, and turn one into a test case");
+  const which = ["[run]", "the run's id (default: the latest)", read.id] as const;
   const statuses = ["queued", "running", "awaiting_approval", "done", "cancelled", "failed"];
 
   runs
@@ -117,15 +118,17 @@ function addRunsCommands(program: Command): void {
   runs
     .command("show")
     .description("show a run's question, steps and answer")
-    .argument("<run>", "the run's id", read.id)
+    .argument(...which)
     .option("--json", "print one JSON object, with every result whole")
-    .action((id: string, options) => once({}, async (session) => (await load()).show(session, id, options)));
+    .action((id: string | undefined, options) =>
+      once({}, async (session) => (await load()).show(session, id, options)),
+    );
 
   runs
     .command("export")
     .description("print a run as a case for `toolbus eval`, in JSON")
-    .argument("<run>", "the run's id", read.id)
-    .action((id: string) => once({}, async (session) => (await load()).exportRun(session, id)));
+    .argument(...which)
+    .action((id: string | undefined) => once({}, async (session) => (await load()).exportRun(session, id)));
 
   program
     .command("eval")

@@ -112,10 +112,8 @@ assistants:
     ],
   ])("does not start with %s", async (_, files, reason) => {
     const { code, stderr } = await newProject({ ...DESK, ...files }).run(["up"]);
-    expect([code, stderr]).toEqual([
-      1,
-      expect[typeof reason === "string" ? "stringContaining" : "stringMatching"](reason),
-    ]);
+    expect(stderr).toMatch(reason);
+    expect(code).toBe(1);
   });
 
   it("lets a key be revoked while its file is wrong", async () => {

@@ -66,7 +66,7 @@ it("loses no call, and repeats none, through twenty saves under load", async () 
   }
   const results = await stop();
   const done = readFileSync(join(machine.folder, "done.txt"), "utf8").trimEnd().split("\n");
-  expect(done.toSorted()).toEqual(results.map(({ id }) => id).toSorted());
+  expect([done.length, new Set(done)]).toEqual([results.length, new Set(results.map(({ id }) => id))]);
   expect(new Set(results.map(({ content }) => content[0].text)).size).toBeGreaterThanOrEqual(20);
 });
 

@@ -41,8 +41,6 @@ async function judge(file: string, stage: Promise<Stage>, options: EvalOptions, 
   let tried = 0;
   try {
     const given = readCase(file);
-    // A project tells the date on this process's clock.
-    process.env.TZ = given.timeZone;
     const evaluation = await prepareEvaluation(given, await stage);
     for (; tried < options.repeat; tried++) {
       signal.throwIfAborted();

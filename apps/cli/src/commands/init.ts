@@ -37,7 +37,7 @@ function nameFor(folder: string): string {
 function templateFiles(name: string): NewFile[] {
   return filesUnder(TEMPLATE).map((path) => ({
     // An underscore stands for a dot, since npm packs no .gitignore and our build does not watch dotfiles.
-    path: path.replace(/^_/, "."),
+    path: path.replace(/^_/, ".").replace(/\.template$/, ""),
     content: readFileSync(join(TEMPLATE, path), "utf8")
       .replaceAll("project-name", name)
       .replaceAll("toolbus-version", VERSION),

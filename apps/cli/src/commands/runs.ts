@@ -66,8 +66,16 @@ function endOf({ result, error, pending }: RunView): string[] {
   ];
 }
 
-export async function show(session: Session, id: string, { json }: { json?: boolean }): Promise<void> {
+async function latestRun(orchestrator: Orchestrator): Promise<string> {
+  const [latest] = (await listRuns(orchestrator, { limit: 1 })).runs;
+  if (!latest) throw new UserError("There are no runs. A key sees only its own.");
+  report(`The latest run is ${latest.id}: ${oneLine(latest.title)}`);
+  return latest.id;
+}
+
+export async function show(session: Session, named: string | undefined, { json }: { json?: boolean }): Promise<void> {
   const orchestrator = await reachStoredRuns(session);
+  const id = named ?? (await latestRun(orchestrator));
   const { status } = await getRun(orchestrator, id);
   const isAtWork = status === "queued" || status === "running";
   if (isAtWork && orchestrator.isOwn) throw new UserError(`This run is ${status}. Start its stack to see it go on.`);
@@ -84,8 +92,9 @@ export async function show(session: Session, id: string, { json }: { json?: bool
   process.stdout.write(json ? readableJson({ ...run, steps }) : `${printable(text.join("\n"))}\n`);
 }
 
-export async function exportRun(session: Session, id: string): Promise<void> {
+export async function exportRun(session: Session, named: string | undefined): Promise<void> {
   const orchestrator = await reachStoredRuns(session);
+  const id = named ?? (await latestRun(orchestrator));
   let exported = await getCase(orchestrator, id);
   // Only for a run whose definitions are not stored is it worth starting the workers.
   if (exported.isLive && orchestrator.isOwn) {

@@ -81,7 +81,7 @@ async function checkAgent(session: Session, bus: Bus | undefined): Promise<strin
   const running = bus && (await askOrchestrator(bus, signal));
   if (running?.model === "rules") {
     return {
-      note: "The orchestrator's rules, which is no language model. Restart it with GOOGLE_API_KEY to use Gemini.",
+      note: `${session.inProject ? "The orchestrator has none" : "The orchestrator's rules, which is no language model"}. Restart it with GOOGLE_API_KEY to use Gemini.`,
     };
   }
   if (running) return describeModel(running, `The orchestrator's ${running.model}`);
@@ -92,11 +92,13 @@ async function checkAgent(session: Session, bus: Bus | undefined): Promise<strin
     own = (await session.connect("cli")).bus;
   }
   const report = await checkModel({ settings, defaults: await agentDefaultsOf(session), bus: own }, signal);
-  return describeModel(report, report.model);
+  if (report.model !== "rules") return describeModel(report, report.model);
+  return {
+    note: `${session.inProject ? "None" : "rules, which is no language model"}. Set GOOGLE_API_KEY to use Gemini.`,
+  };
 }
 
-function describeModel({ model, tools, local }: ModelReport, subject: string): string | { note: string } {
-  if (model === "rules") return { note: "rules, which is no language model. Set GOOGLE_API_KEY to use Gemini." };
+function describeModel({ tools, local }: ModelReport, subject: string): string | { note: string } {
   const answers = `${subject} answers, offered ${tools} tools`;
   const fix = `it cuts what does not fit without a word, so start it with OLLAMA_CONTEXT_LENGTH=${MIN_WINDOW_TOKENS} or more.`;
   if (!local) return answers;

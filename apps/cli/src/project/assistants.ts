@@ -24,11 +24,10 @@ const NO_MODEL = {
 
 export const assistantsOf = ({ assistants }: Project): Assistant[] => (assistants.length > 0 ? assistants : [PLAIN]);
 
-/** On this machine's clock, which `TZ` sets. The time is to the hour, so that a server can reuse the prompt that it has read. */
-function dateNote(now: Date): string {
-  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  const weekday = now.toLocaleDateString("en", { weekday: "long" });
-  const hour = `${String(now.getHours()).padStart(2, "0")}:00`;
+/** By default in this machine's zone, which `TZ` sets. The time is to the hour, so that a server can reuse the prompt that it has read. */
+function dateNote(now: Date, timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone): string {
+  const weekday = now.toLocaleDateString("en", { weekday: "long", timeZone });
+  const hour = `${now.toLocaleTimeString("en", { hour: "2-digit", hourCycle: "h23", timeZone })}:00`;
   return `Today is ${weekday} ${dayAt(now, timeZone)}, and it is about ${hour}, in ${timeZone}.`;
 }
 

@@ -38,7 +38,7 @@ function faultsIn(text, work = () => parseProject(text)) {
   try {
     work();
   } catch (error) {
-    expect(error).toBeInstanceOf(UserError);
+    if (!(error instanceof UserError)) throw error;
     return error.message.split("\n  ").slice(1);
   }
   return [];
@@ -175,7 +175,7 @@ agents: []`;
 
   it("is never more than a UserError with a line, whatever is cut from it or put into it", () => {
     const at = fc.nat(WHOLE.length);
-    const piece = fc.string({ unit: fc.constantFrom(..."{}[]:,-*&!|>#'\"\n\t ?<a1$"), maxLength: 4 });
+    const piece = fc.string({ unit: fc.constantFrom(..."{}[]:,-*&!|>#'\"\n\t ?<a1$".split("")), maxLength: 4 });
     fc.assert(
       fc.property(at, fc.nat(30), piece, (start, length, text) => {
         const source = WHOLE.slice(0, start) + text + WHOLE.slice(start + length);

@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { RunState, RunSummary, RunView } from "@toolbus/agent-client";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef } from "preact/hooks";
-import { getJson } from "../api.ts";
+import { getJson, info } from "../api.ts";
 import { Icon } from "../chat/icon.tsx";
 import { Problem } from "../chat/problem.tsx";
 import { createRun, type Run } from "../chat/run.ts";
@@ -10,6 +10,7 @@ import { Trace, Work } from "../chat/turn.tsx";
 import { WORDS as CHAT_WORDS } from "../chat/words.ts";
 import { language, say } from "../language.ts";
 import { hrefOf } from "../route.ts";
+import { RulesBadge } from "../rules-badge.tsx";
 import { Export } from "./export.tsx";
 import { durationOf, Outcome, Started, timeTaken, tokensOf } from "./facts.tsx";
 import { WORDS } from "./words.ts";
@@ -47,7 +48,7 @@ function Facts({ view, log, summary }: { view: RunView; log: RunState; summary: 
   const facts: [string, ComponentChildren][] = [
     [words.columns.started, <Started at={view.createdAt} />],
     [words.columns.assistant, view.assistant],
-    [words.model, log.facts?.model],
+    [words.model, log.facts?.model === "rules" && !info.value.examples ? <RulesBadge /> : log.facts?.model],
     [words.columns.tokens, tokens && tokensOf(tokens)],
     [words.columns.duration, summary && durationOf(summary)],
     [words.beforeSteps, time(log.beganAt && log.beganAt - Date.parse(view.createdAt))],
