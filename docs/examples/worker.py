@@ -58,10 +58,13 @@ async def result_of(call: Msg) -> Json:
         if set(arguments) != set(names) or not all(isinstance(arguments[name], str) for name in names):
             return failure("invalid_arguments", f"Give these strings and nothing else: {', '.join(names)}.")
         # In a thread, so that pings and other calls are answered meanwhile.
-        text = await asyncio.wait_for(asyncio.to_thread(run, **arguments), request.get("timeoutMs", 60_000) / 1000)
+        work = asyncio.create_task(asyncio.to_thread(run, **arguments))
+        await asyncio.wait([work], timeout=request.get("timeoutMs", 60_000) / 1000)
+        if work.cancel():
+            return failure("timeout", f"{listing['name']} ran out of time.")
+        if not isinstance(text := work.result(), str):
+            raise TypeError("a tool must be a plain function that returns a string")
         return {"content": [{"type": "text", "text": text}]}
-    except asyncio.TimeoutError:
-        return failure("timeout", f"{listing['name']} ran out of time.")
     except Exception as error:
         logging.exception("%s failed", listing["name"])
         return failure("tool_failed", f"{listing['name']} failed: {error}")

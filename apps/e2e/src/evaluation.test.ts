@@ -52,7 +52,7 @@ it("passes the examples' exported runs with no key and no stack, and shows a cha
   expect(stdout).toMatch(
     /^FAIL +a\.json\n +Different call: get_weather \(calls\[0\]\)\n +city: expected "Paris", got "Vienna"\n +The model/,
   );
-  expect(stdout).toMatch(/FAIL +b\.json\n +Figures in the answer: expected 30, got 7\n/);
+  expect(stdout).toMatch(/FAIL +b\.json\n +Figures in the answer: expected 30 天, got 7 天\n/);
 });
 
 it("gives the rules model the case's day, in the case's time zone", async () => {

@@ -53,6 +53,8 @@ export async function reachStoredRuns(
   const { TOOLBUS_ORCHESTRATOR_URL: given, TOOLBUS_API_KEY: apiKey, TOOLBUS_SAMPLE: sample } = session.settings;
   const url = given ?? (await findStack(session))?.url;
   if (url) return { url, apiKey, sample, isOwn: false };
+  if (apiKey && !withWorkers)
+    report("No stack is running, so only runs made without a key are read. Start it for those of TOOLBUS_API_KEY.");
   const { startOwnStack } = await import("../stack.ts");
   const { orchestratorUrl, operatorKey } = await startOwnStack(session, { readsOnly: true, withWorkers });
   return { url: orchestratorUrl, apiKey: operatorKey, sample, isOwn: true };

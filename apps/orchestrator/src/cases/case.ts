@@ -96,7 +96,7 @@ export const caseSchema = fields({
   mustSay: list(z.union([words, z.number()], must("a word, a phrase or a figure")))
     .optional()
     .describe("Words and figures that the answer must have."),
-  calls: list(callSchema).max(MAX_CALLS, `must be at most ${MAX_CALLS}`).describe("Those expected, in any order."),
+  calls: list(callSchema).max(MAX_CALLS, `must be at most ${MAX_CALLS}`).describe("Those expected, in any sequence."),
   assistant: fields({ name: words, prompt: prompt.optional(), tools, model, maxTurns }),
   tools: list(toolSchema).default([]),
   servers: list(

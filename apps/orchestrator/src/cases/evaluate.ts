@@ -17,7 +17,7 @@ import { runLimitMs, withDeadline } from "../runs/deadline.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 import { answerDifferences } from "./answers.ts";
 import { callDifferences, createAnswerer } from "./calls.ts";
-import type { Case } from "./case.ts";
+import type { Case, CaseCall } from "./case.ts";
 import { callsToCompare, fromCaseMessages, isSearch, outcomeOfCall } from "./messages.ts";
 
 export interface EvaluationOptions {
@@ -98,18 +98,30 @@ function notesOn(given: Case, current: Assistant | undefined, model: Model): str
   ].filter((note) => typeof note === "string");
 }
 
-function judge(given: Case, messages: BaseMessage[], gaveUp: boolean): Trial {
+/** Calls that the case answers, and that the model made, but of tools that it does not have. */
+function refusedCalls(expected: CaseCall[], made: CaseCall[]): string[] {
+  const isUnknown = ({ result }: CaseCall): boolean => result.error === "unknown_tool";
+  const names = made
+    .filter((call) => isUnknown(call) && expected.some((each) => each.name === call.name && !isUnknown(each)))
+    .map(({ name }) => name);
+  return [...new Set(names)].map((name) => `Refused call: ${name} is not among the assistant's tools and the case's`);
+}
+
+/** `system` is the system prompt, which gives the date and may give a figure. */
+function judge(given: Case, system: string, messages: BaseMessage[], gaveUp: boolean): Trial {
+  const made = callsToCompare(lastExchange(messages), given.tools);
   const answer = messages.at(-1)?.text ?? "";
   const sources = messages
     .slice(0, -1)
     .flatMap((message) => [message.text, ToolMessage.isInstance(message) ? message.artifact : undefined]);
   const wantsAnswer = given.answer !== undefined || given.mustSay !== undefined;
   const differences = [
-    ...callDifferences(given.calls, callsToCompare(lastExchange(messages), given.tools)),
+    ...callDifferences(given.calls, made),
+    ...refusedCalls(given.calls, made),
     // The words of a run that gives up quote its results, so their figures prove nothing.
     ...(gaveUp && wantsAnswer
       ? ["No answer: the model reached maxTurns, or kept repeating a call"]
-      : answerDifferences(given, answer, sources)),
+      : answerDifferences(given, answer, [system, ...sources])),
   ];
   return { differences, answer };
 }
@@ -122,6 +134,7 @@ export async function prepareEvaluation(given: Case, options: EvaluationOptions)
   const moment = { now: new Date(given.at), timeZone: given.timeZone };
   const model = await modelFor(settings, (input) => defaults.rules(input, moment), assistant);
   const [agent, limitMs, contextChars] = [compileAgent(), runLimitMs(settings), settings.TOOLBUS_CONTEXT_CHARS];
+  const system = (notes: string[]): string => systemPrompt(assistant, defaults, notes, moment);
 
   async function run(signal: AbortSignal): Promise<Trial> {
     const records: LogRecord[] = [];
@@ -136,7 +149,7 @@ export async function prepareEvaluation(given: Case, options: EvaluationOptions)
       { messages: opening, turn: 0, outcomes: [], asking: [] },
       {
         model,
-        system: (notes) => systemPrompt(assistant, defaults, notes, moment),
+        system,
         contextChars,
         maxTurns: assistant.maxTurns ?? DEFAULT_MAX_TURNS,
         toolbox: replayToolbox(given, assistant, model, settings.TOOLBUS_TOOL_SEARCH_THRESHOLD),
@@ -152,7 +165,12 @@ export async function prepareEvaluation(given: Case, options: EvaluationOptions)
       },
     );
     const gaveUp = records.some((record) => record.type === "replied" && record.partial);
-    return judge(given, messages, gaveUp);
+    return judge(
+      given,
+      system((given.servers ?? []).flatMap(({ instructions }) => instructions ?? [])),
+      messages,
+      gaveUp,
+    );
   }
 
   const attributes = { [ATTR.agentName]: assistant.name };

@@ -146,6 +146,20 @@ it("tells the model the case's date, and prefers the folder's assistant to the c
   const { notes, requests, differences } = await evaluate(given, [script[0], script[0]], { assistants: [now] });
   expect(systemOf(requests[0])).toMatch(/^Be rude\./);
   expect(responses(requests[1])[0].response.error).toMatch(/no tool named get_weather. The tools are: plan_day\./);
-  expect(differences).toEqual([expect.stringMatching(/^Extra call/), expect.stringMatching(/^No answer/)]);
+  expect(differences).toEqual(
+    [/^Extra call/, /^Refused call/, /^No answer/].map((start) => expect.stringMatching(start)),
+  );
   expect(notes.join("\n")).toMatch(/in: prompt, tools, model, maxTurns\.\n.*of: book\.\nThe model is google:other\./);
+});
+
+it("fails a call of a tool that the assistant has lost, and lets the answer name the case's own date", async () => {
+  const stack = await start([{ calls: [weather()] }, { text: "It is 4 °C." }]);
+  await stack.ask();
+  const given = { ...(await exported(stack)), at: "2026-03-17T09:30:00Z" };
+  const script = [{ calls: [weather()] }, { text: "On March 17 it is 4 °C." }];
+  expect((await evaluate(given, script)).differences).toEqual([]);
+  const assistants = [{ name: "default", prompt: "You help.", tools: [] }];
+  expect((await evaluate(given, script, { assistants })).differences).toEqual([
+    expect.stringContaining("Refused call: get_weather"),
+  ]);
 });

@@ -1,11 +1,21 @@
 import { currenciesOf, CURRENCY_AFTER, CURRENCY_BEFORE } from "./currencies.ts";
 import { GAP, type Groups, type Notation, type Reading, roundingOf, START } from "./figure.ts";
 
-const SCALES: Record<string, number> = { k: 1e3, K: 1e3, 千: 1e3, 萬: 1e4, 万: 1e4, million: 1e6 };
+export const SCALES: Record<string, number> = {
+  k: 1e3,
+  K: 1e3,
+  千: 1e3,
+  萬: 1e4,
+  万: 1e4,
+  million: 1e6,
+  億: 1e8,
+  亿: 1e8,
+  billion: 1e9,
+};
 
 // A plain space groups digits only before a decimal comma: "× 1 299.00 CNY" holds a count and a price.
 const NUMBER = String.raw`(?:\d{1,3}(?: \d{3}){1,4},\d\d|\d{1,3}(?:[,.'\u00a0\u202f]\d{2,3}){0,4}[,.'\u00a0\u202f]\d{3}(?:[.,]\d{1,2})?|\d{1,15}(?:[.,]\d{1,4})?)(?!\d|:\d)`;
-const SCALE = String.raw`(?<scale>[kK]\b| ?(?:[千萬万]|million))?`;
+const SCALE = String.raw`(?<scale>[kK]\b| ?(?:[千萬万億亿]|[mb]illion))?`;
 const FIGURES = `(?<first>${NUMBER})(?:(?:[-–~〜至到]| [–~至到] | to )(?<second>${NUMBER}))?${SCALE}`;
 const HEDGE = String.raw`(?<=(?<hedge>(?:[Aa]bout|[Aa]round|[Rr]oughly|[Nn]early|[Aa]lmost|[Aa]pprox(?:imately|\.)|[約约近≈~]|大概)${GAP})?)`;
 // 元旦 is a day, and 3块蛋糕 is three pieces of cake.

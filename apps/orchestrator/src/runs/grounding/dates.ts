@@ -2,13 +2,16 @@ import { type Groups, type Notation, type Reading, START } from "./figure.ts";
 
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 
-const MONTH = `(?<name>${MONTHS.join("|")}|sept|${MONTHS.map((name) => name.slice(0, 3)).join("|")})(?![a-z])`;
+export const MONTH = `(?<name>${MONTHS.join("|")}|sept|${MONTHS.map((name) => name.slice(0, 3)).join("|")})(?![a-z])`;
 const YEAR = String.raw`(?<year>(?:19|20)\d\d)`;
 const ORDINAL = "(?:st|nd|rd|th)?";
 /** Not the start of a time, a longer number or a measure. */
 const END = String.raw`(?!\d|[:./]\d| ?(?:[°℃℉%度元]|[ap]m\b))`;
 const NOT_IN_ID = String.raw`${START}(?<![a-z]-|\d/)`;
 const CUE = String.raw`(?<=(?<cue>(?:\b(?:on|by|until|before|from|since|deadline(?: is)?)|[於于在至到]|期限[是為为]?|日期):? ?)?)`;
+
+export const monthNumber = (name: string): number =>
+  MONTHS.findIndex((full) => full.startsWith(name.toLowerCase())) + 1;
 
 function readingsOf(year: string | undefined, month: number, day: number): Reading[] {
   if (!(month >= 1 && month <= 12 && day >= 1 && day <= 31)) return [];
@@ -17,7 +20,7 @@ function readingsOf(year: string | undefined, month: number, day: number): Readi
 
 function readNamed({ year, month, name, day, lastDay }: Groups): Reading[][] {
   if (name === "may" || name === "march") return [];
-  const number = name ? MONTHS.findIndex((full) => full.startsWith(name.toLowerCase())) + 1 : Number(month);
+  const number = name ? monthNumber(name) : Number(month);
   return [day, lastDay].map((each) => readingsOf(year, number, Number(each)));
 }
 
