@@ -11,7 +11,7 @@ export interface HostingOptions extends Pick<ServerSpec, "prefix" | "stateful" |
   idle?: number;
 }
 
-export type HostLimits = Omit<HostOptions, "signal">;
+export type HostLimits = Omit<HostOptions, "signal" | "succeeds">;
 
 export function limitsOf({ concurrency, timeout, maxSessions, idle }: Omit<HostingOptions, "env">): HostLimits {
   return { concurrency, timeoutMs: timeout && Math.ceil(timeout * 1000), maxSessions, idleMs: idle && idle * 1000 };

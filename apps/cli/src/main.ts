@@ -1,11 +1,13 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { createProgram } from "./program.ts";
+import { enterProject } from "./project/location.ts";
 
 // A reader that leaves early, as `head` does, is no reason to crash.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 
 try {
+  enterProject();
   await createProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {

@@ -9,19 +9,18 @@ import { startWorkers } from "./workers.ts";
  * The bus as `tools` and `call` see it. On the private NATS they run the workers that are missing. On the
  * user's own they show the fleet as it is, unless sample data was asked for.
  */
-export async function joinBus(session: Session, wanted?: string): Promise<Bus> {
+export async function joinBus(session: Session, wanted?: string): Promise<{ bus: Bus; isWhole: boolean }> {
   const { settings } = session;
   session.keepToItself();
   const { bus } = await session.connect("cli");
-  if (settings.NATS_URL && !settings.TOOLBUS_SAMPLE) return bus;
+  if (settings.NATS_URL && !settings.TOOLBUS_SAMPLE) return { bus, isWhole: true };
 
   const catalogue = await bus.catalogue();
   const usable = catalogue.list().filter(({ lane }) => !settings.TOOLBUS_SAMPLE || lane === SAMPLE_LANE);
-  if (!usable.some(({ definition }) => definition.name === wanted)) {
-    await startWorkers(session, usable);
-    await catalogue.refresh();
-  }
-  return bus;
+  if (usable.some(({ definition }) => definition.name === wanted)) return { bus, isWhole: true };
+  const isWhole = await startWorkers(session, usable, { partial: true });
+  await catalogue.refresh();
+  return { bus, isWhole };
 }
 
 /**

@@ -9,7 +9,7 @@ import { leaseNats } from "@toolbus/local-nats";
 import { type OrchestratorSettings, orchestratorSettings } from "@toolbus/orchestrator/settings";
 import { configureNetwork, readSettings, type Settings, startTelemetry, type Telemetry } from "@toolbus/runtime";
 import { dataFolder, loadEnvironment } from "./environment.ts";
-import { inProject } from "./project/location.ts";
+import { inProject, projectAbove } from "./project/location.ts";
 import type { Project } from "./project/read.ts";
 
 /** npm passes on a Ctrl-C that the terminal has already delivered, so a signal this soon is the same one. */
@@ -75,6 +75,8 @@ export function report(line: string): void {
 export async function runSession(options: SessionOptions, run: Run): Promise<void> {
   const variables = await loadEnvironment();
   const isProject = inProject();
+  const passedOver = isProject ? undefined : (projectAbove(process.cwd()) ?? projectAbove(BINARY));
+  if (passedOver) report(`The project in ${passedOver} is not used. Run this there, or set TOOLBUS_PROJECT to it.`);
   const own = isProject ? [] : manifests.flatMap((manifest) => manifest.settings ?? []);
   // The cast: the manifests' schemas give the examples' settings, which nothing reads in a project.
   const settings = readSettings(variables, orchestratorSettings, ...own) as AllSettings;

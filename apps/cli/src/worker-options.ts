@@ -1,5 +1,5 @@
 const MAX_COUNT = 99_999;
-export const MAX_SECONDS: number = 24 * 60 * 60;
+const MAX_SECONDS = 24 * 60 * 60;
 
 /** What a worker's options may be, on the command line and in `toolbus.yaml` alike. */
 export const RULES = {

@@ -1,4 +1,12 @@
-import { failRunningCall, serveModule, type ServiceContext, type WorkerModule } from "@toolbus/bus";
+import {
+  DEFAULT_TIMEOUT_MS,
+  failRunningCall,
+  isRival,
+  serveModule,
+  type ServiceContext,
+  type WorkerIdentity,
+  type WorkerModule,
+} from "@toolbus/bus";
 import type { ServerSpec } from "@toolbus/mcp-host";
 import { UserError } from "@toolbus/runtime";
 import type { HostLimits } from "./hosting.ts";
@@ -12,8 +20,12 @@ export type WorkerSpec = { name: string } & (
   | { server: ServerSpec; limits: HostLimits }
 );
 
+/** Such a server may be away through no fault of the project's. */
+export const isRemote = (spec: WorkerSpec): boolean => "server" in spec && "url" in spec.server;
+
 export interface Serving {
   context: ServiceContext;
+  longestCallMs: number;
   unready(): string | undefined;
   /** Takes no more calls, and gives the running ones this long. */
   close(drainMs?: number): Promise<void>;
@@ -24,6 +36,9 @@ interface SpecOptions {
   onFile?: FileListener;
   /** Refuses a module that has another worker's tool, which would stop that tool's calls. A host always does. */
   yields?: boolean;
+  succeeds?: string[];
+  /** For a host that is tried again on one connection. */
+  context?: ServiceContext;
 }
 
 let isGuarded = false;
@@ -40,8 +55,8 @@ function guardProcess({ telemetry: { log } }: ServiceContext): void {
   });
 }
 
-async function refuseClash({ bus }: ServiceContext, name: string, { tools = [] }: WorkerModule): Promise<void> {
-  const rivals = (await bus.catalogue()).list().filter(({ service, lane }) => service !== name && lane === bus.lane);
+async function refuseClash({ bus }: ServiceContext, own: WorkerIdentity, { tools = [] }: WorkerModule): Promise<void> {
+  const rivals = (await bus.catalogue()).list().filter((listing) => isRival(listing, own, bus.lane));
   const clash = rivals.find(({ definition }) => tools.some((tool) => Object(tool).name === definition.name));
   if (clash) throw new UserError(`The tool ${clash.definition.name} belongs to the worker ${clash.service}.`);
 }
@@ -49,16 +64,31 @@ async function refuseClash({ bus }: ServiceContext, name: string, { tools = [] }
 /** Serves a worker in this process until the session ends. Throws a `UserError` that says why it cannot. */
 export async function serveSpec(session: Session, spec: WorkerSpec, options: SpecOptions = {}): Promise<Serving> {
   const { signal } = session;
+  const { name } = spec;
+  const { succeeds } = options;
   if ("server" in spec) {
     const { startHost } = await import("@toolbus/mcp-host");
-    const context = await session.connect(spec.name);
-    return { ...session.keep(await startHost(context, spec.server, { ...spec.limits, signal })), context };
+    const context = options.context ?? (await session.connect(name));
+    const host = session.keep(await startHost(context, spec.server, { ...spec.limits, succeeds, signal }));
+    return { ...host, context, longestCallMs: Math.max(DEFAULT_TIMEOUT_MS, spec.limits.timeoutMs ?? 0) };
   }
   const module = await loadModule(spec.module, options.onFile);
-  const context = await session.connect(spec.name);
-  if (options.yields) await refuseClash(context, spec.name, module);
-  if (signal.aborted) throw new UserError("It was stopped as it started.");
+  const context = await session.connect(name);
   guardProcess(context);
-  const worker = await serveModule(context.bus, module, { name: spec.name, concurrency: spec.concurrency });
-  return { context, unready: () => context.bus.unready(), close: (drainMs) => worker.close(drainMs) };
+  let longestCallMs = 0;
+  async function beforeServing(parts: WorkerModule): Promise<void> {
+    if (options.yields) await refuseClash(context, { name, succeeds }, parts);
+    if (signal.aborted) throw new UserError("It was stopped as it started.");
+    // Resources and prompts have the default.
+    const others = parts.resources || parts.prompts ? [undefined] : [];
+    const timeouts = [...(parts.tools ?? []).map((tool): number | undefined => Object(tool).timeoutMs), ...others];
+    longestCallMs = Math.max(0, ...timeouts.map((ms) => ms ?? DEFAULT_TIMEOUT_MS));
+  }
+  const worker = await serveModule(context.bus, module, {
+    name,
+    concurrency: spec.concurrency,
+    succeeds,
+    beforeServing,
+  });
+  return { context, longestCallMs, unready: () => context.bus.unready(), close: (drainMs) => worker.close(drainMs) };
 }

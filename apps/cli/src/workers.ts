@@ -16,10 +16,12 @@ export async function startBuiltIn(
   return context;
 }
 
-/** Starts each worker of the project, or else of the examples, that is not among the `live` ones. */
-export async function startWorkers(session: Session, live: Listing[] = []): Promise<void> {
+/** Starts each worker of the project, or else of the examples, that is not among the `live` ones. Resolves with whether all serve. */
+export async function startWorkers(session: Session, live: Listing[] = [], { partial = false } = {}): Promise<boolean> {
   const running = live.map(({ service }) => service);
   const project = await session.project();
-  if (project) await (await import("./project/start.ts")).startProject(session, project, { running });
-  else for (const manifest of manifests) if (!running.includes(manifest.name)) await startBuiltIn(session, manifest);
+  if (project)
+    return (await (await import("./project/start.ts")).startProject(session, project, { running, partial })).isWhole;
+  for (const manifest of manifests) if (!running.includes(manifest.name)) await startBuiltIn(session, manifest);
+  return true;
 }

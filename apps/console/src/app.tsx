@@ -2,7 +2,7 @@ import "./base.css";
 import "./shell.css";
 import { effect, signal } from "@preact/signals";
 import { type JSX, render } from "preact";
-import { getJson, info, usualAssistant } from "./api.ts";
+import { getJson, type Info, info, usualAssistant } from "./api.ts";
 import { assistant } from "./chat/composer.tsx";
 import { ChatPage } from "./chat/index.tsx";
 import { Header, theme } from "./header.tsx";
@@ -30,6 +30,13 @@ async function connect(): Promise<void> {
   }
 }
 
+/** A stack that is being watched may have changed its assistants while the user was in an editor. */
+async function refresh(): Promise<void> {
+  if (connection.value !== "ready") return;
+  info.value = await getJson<Info>("/v1/info").catch(() => info.value);
+  if (!info.value.assistants.includes(assistant.value)) assistant.value = usualAssistant();
+}
+
 function Page(): JSX.Element | null {
   if (connection.value === "connecting" || isSigningOut.value) return null;
   if (connection.value === "failed") {
@@ -52,6 +59,7 @@ effect(() => {
 });
 followAddress();
 discardRevivedPage();
+addEventListener("focus", () => void refresh());
 void connect();
 render(
   <>

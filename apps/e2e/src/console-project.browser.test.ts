@@ -108,3 +108,17 @@ it("gives an example's label, card or preview to nothing of the same name in a p
   expect(await tool.locator("pre").allTextContents()).toContainEqual(expect.stringContaining("Sprint 12"));
   expect(await page.getByRole("group", { name: /Sprint 12/ }).count()).toBe(0);
 });
+
+it("takes a watched project's new assistants when the user comes back to it", async () => {
+  const machine = newMachine();
+  machine.write("toolbus.yaml", projectWith({}, "helpdesk"));
+  const up = await machine.up(["--watch"]);
+  const page = await openPage(browser, up.url);
+  await expect.poll(() => labelsOn(page)).toEqual(["helpdesk"]);
+  machine.write("toolbus.yaml", projectWith({}, "frontdesk"));
+  await up.printed(/Reloaded/);
+  await page.evaluate(() => dispatchEvent(new Event("focus")));
+  await expect.poll(() => labelsOn(page)).toEqual(["frontdesk"]);
+  await ask(page, "Hello");
+  await turnOf(page).getByText("No language model is set").waitFor();
+});

@@ -133,8 +133,15 @@ describe("the tarball", () => {
 
   it("writes a project that installs, passes its tests and serves, with nothing of the examples", async () => {
     const machine = newMachine();
-    const [toolbus, zod] = await Promise.all([pack(ROOT, machine.folder), packZod(machine)]);
-    await expectProject(machine, await installGlobally(machine, "--offline", toolbus), "--offline", "--no-save", zod);
+    const sources = ["zod", "@types/node", "undici-types"].map((name) => join(ROOT, "node_modules", name));
+    const [toolbus, ...others] = await Promise.all([ROOT, ...sources].map((source) => pack(source, machine.folder)));
+    await expectProject(
+      machine,
+      await installGlobally(machine, "--offline", toolbus),
+      "--offline",
+      "--no-save",
+      ...others,
+    );
   });
 });
 

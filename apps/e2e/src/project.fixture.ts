@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Machine } from "@toolbus/testkit";
@@ -19,3 +19,6 @@ export function newProject(files: Record<string, string>, variables: Record<stri
 /** A module whose one tool, a write, answers with the value of this expression. */
 export const moduleOf = (name: string, expression: string): string =>
   `export default [{ name: "${name}", handler: async (args) => String(${expression}) }];\n`;
+
+/** A process that has ended has no open files, even while nobody has reaped it. */
+export const isRunning = (pid: string): boolean => existsSync(`/proc/${pid}/fd/2`);

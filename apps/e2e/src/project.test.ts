@@ -1,9 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { spawn, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { startNats } from "@toolbus/testkit";
-import { describe, expect, it } from "vitest";
+import { freePorts, startNats, TOOLBUS } from "@toolbus/testkit";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { connectClient, newMachine, using } from "./fixtures.ts";
-import { HOSTED_SERVER, moduleOf, newProject } from "./project.fixture.ts";
+import { HOSTED_SERVER, isRunning, moduleOf, newProject } from "./project.fixture.ts";
 
 const DESK = {
   "toolbus.yaml": `workers:
@@ -73,6 +74,43 @@ assistants:
     });
   });
 
+  it.each(["up", "worker"])(
+    "under %s, serves while a server at a URL is away, and hosts it once it is back",
+    async (command) => {
+      const [nats, [port]] = [using(await startNats()), await freePorts(1)];
+      const far = `far: { url: "http://127.0.0.1:${port}/mcp", headers: { x-key: open sesame } }`;
+      const machine = newProject(
+        { ...DESK, "toolbus.yaml": `workers:\n  ${far}\n  desk: { module: ./tools.mjs }` },
+        { NATS_URL: nats.url },
+      );
+      await (await machine.serve([command])).printed(/toolbus.yaml:2: The worker far did not start/);
+      expect((await machine.run(["call", "ticket_get"])).stdout).toBe("open\n");
+      const server = spawn(process.execPath, [HOSTED_SERVER, "http", String(port)], { stdio: "ignore" });
+      onTestFinished(() => void server.kill());
+      await expect
+        .poll(async () => (await machine.run(["call", "recall"])).stdout, { timeout: 90_000 })
+        .toBe("nothing\n");
+    },
+  );
+
+  it("lists and calls what works beside what does not, and says so", async () => {
+    const yaml = `workers:\n  desk: { module: ./tools.mjs }\n  lost: { module: a.ts }\n  shy: { url: "\${SECRET_URL}" }`;
+    const machine = newProject({ ...DESK, "toolbus.yaml": yaml });
+    const listed = await machine.run(["tools", "--json"]);
+    expect([listed.code, workersIn(listed)]).toEqual([1, ["desk: ticket_get"]]);
+    expect(listed.stderr).toMatch(/:4: workers.shy.url needs SECRET_URL[^]*:3: The worker lost did not start/);
+    expect(await machine.run(["call", "ticket_get"])).toMatchObject({ code: 0, stdout: "open\n" });
+  });
+
+  it("is found through TOOLBUS_PROJECT, and is named to a command in a folder below it", async () => {
+    const nested = Object.fromEntries(Object.entries(DESK).map(([name, text]) => [`desk/${name}`, text]));
+    const machine = newProject({ ...nested, "desk/test/a": "" });
+    expect((await machine.run(["call", "ticket_get"], { TOOLBUS_PROJECT: "desk" })).stdout).toBe("open\n");
+    expect((await machine.run(["tools"], { TOOLBUS_PROJECT: "dusk" })).stderr).toContain("dusk has none");
+    const options = { cwd: join(machine.folder, "desk/test"), env: machine.variables, encoding: "utf8" };
+    expect(spawnSync(process.execPath, [TOOLBUS, "keys", "list"], options).stderr).toContain("desk is not used");
+  });
+
   it("starts a worker again whose process dies", async () => {
     const machine = newProject({ ...DESK, "tools.mjs": moduleOf("ticket_get", "args.die ? process.exit(3) : 1") });
     const up = await machine.up();
@@ -83,11 +121,13 @@ assistants:
   });
 
   it("leaves no worker behind when it is killed", async () => {
-    const tools = `setInterval(() => {}, 1000);\n${moduleOf("ticket_get", "process.pid")}`;
+    const tools = `import { spawn } from "node:child_process";
+      const helper = spawn("sleep", ["777"], { stdio: "ignore" });
+      ${moduleOf("ticket_get", "[process.pid, helper.pid]")}`;
     const up = await newProject({ ...DESK, "tools.mjs": tools }).up();
     const { content } = await (await connectClient(up.mcpUrl)).callTool({ name: "ticket_get" });
     up.child.kill("SIGKILL");
-    await expect.poll(() => existsSync(`/proc/${content[0].text}/fd/2`)).toBe(false);
+    await expect.poll(() => content[0].text.split(",").filter(isRunning)).toEqual([]);
   });
 
   it.each([
@@ -125,8 +165,8 @@ assistants:
 
 describe("a TypeScript module", () => {
   const FILES = {
-    "package.json": "{}",
-    "tools.ts": `\ufeffimport { Shape, unit } from "./shapes.js";
+    "package.json": '{ "imports": { "#own/*": "./*" } }',
+    "tools.ts": `\ufeffimport { Shape, unit } from "#own/shapes.js";
 import { twice } from "./maths";
 import sizes from "./sizes.json" with { type: "json" };
 import legacy from "./legacy.cjs";

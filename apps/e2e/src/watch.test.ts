@@ -1,9 +1,9 @@
-import { readFileSync, renameSync, rmSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { expect, it } from "vitest";
 import { connectClient, newMachine, using } from "./fixtures.ts";
-import { HOSTED_SERVER, moduleOf, newProject } from "./project.fixture.ts";
+import { HOSTED_SERVER, isRunning, moduleOf, newProject } from "./project.fixture.ts";
 
 const YAML = "workers:\n  desk: { module: ./tools.ts }\n";
 
@@ -110,6 +110,70 @@ it("serves the last good version through every kind of fault, and follows a modu
   expect(await call()).toBe("three");
 });
 
+it("gives a version no call until its start has ended, and none at all if that fails", async () => {
+  const source = (opening) => `import { setTimeout } from "node:timers/promises";
+    let store;
+    export default {
+      tools: [{ name: "version", handler: () => store.word }],
+      start: async () => (store = await setTimeout(300).then(() => ${opening})),
+    };`;
+  const { call, save, load } = await watch({ "tools.ts": source('({ word: "one" })') });
+  const stop = load("version");
+  await save("tools.ts", source('Promise.reject(new Error("No database."))'), /No database[^]*last good version/);
+  await save("tools.ts", source('({ word: "two" })'));
+  expect(await call()).toBe("two");
+  await stop();
+});
+
+it("ends an old version that is stuck, and the programs that each version has started", async () => {
+  const source = (version) => `import { spawn } from "node:child_process";
+    const helper = spawn("sleep", ["777"], { stdio: "ignore" });
+    const handler = ({ spin }) => { while (spin); return [process.pid, helper.pid, ${version}].join(); };
+    export default [{ name: "version", timeoutMs: 2000, handler }];`;
+  const { up, call, save } = await watch({ "tools.ts": source(1) });
+  const pids = async () => (await call()).split(",").slice(0, 2);
+  const first = await pids();
+  await call("version", { spin: true });
+  await save("tools.ts", source(2));
+  await expect.poll(() => first.filter(isRunning)).toEqual([]);
+  const second = await pids();
+  expect(second.filter(isRunning)).toEqual(second);
+  await up.stop();
+  await expect.poll(() => second.filter(isRunning)).toEqual([]);
+});
+
+it("follows a link that is pointed elsewhere", async () => {
+  const word = (text) => `export const word = "${text}";`;
+  const files = { "tools.ts": moduleOf("version", 0), "a.ts": word("a"), "b.ts": word("b") };
+  const { machine, call, save } = await watch(files);
+  const link = (target) => {
+    symlinkSync(target, join(machine.folder, "link"));
+    renameSync(join(machine.folder, "link"), join(machine.folder, "word.ts"));
+  };
+  link("a.ts");
+  await save("tools.ts", `import { word } from "./word";\n${moduleOf("version", "word")}`);
+  link("b.ts");
+  await expect.poll(call).toBe("b");
+});
+
+it("keeps a run waiting while its assistant is away", async () => {
+  const gemini = using(await startFakeGemini([{ calls: [{ name: "version", args: {} }] }, { text: "Done." }]));
+  const yaml = (name) => `${YAML}assistants: [{ name: ${name}, prompt: Help. }]`;
+  const { machine, up, save } = await watch(
+    { "toolbus.yaml": yaml("a"), "tools.ts": moduleOf("version", 1) },
+    gemini.variables,
+  );
+  const run = (...args) => machine.run(args, { TOOLBUS_ORCHESTRATOR_URL: up.url });
+  const { runId } = JSON.parse((await run("ask", "--json", "Write.")).stdout);
+  await save("toolbus.yaml", yaml("b"), /Reloaded toolbus.yaml/);
+  expect(await run("approve", runId)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no assistant called a"),
+  });
+  await save("toolbus.yaml", yaml("a"), /Reloaded toolbus.yaml/);
+  expect((await run("approve", runId)).stdout).toBe("Done.\n");
+});
+
 it("waits for a module that is broken from the start", async () => {
   const { up, call, save } = await watch({ "tools.ts": "export default [" });
   expect(up.output.stderr).toContain("toolbus.yaml:2: The worker desk did not start.");
@@ -124,14 +188,19 @@ it("loads changed workers from toolbus.yaml and .env under load, and keeps the l
   await save("toolbus.yaml", YAML + notes(""), /Started the worker notes/);
   const stopNotes = load("recall");
   await save("toolbus.yaml", YAML + notes(", timeout: 30"), /Reloaded the worker notes/);
+  await save("toolbus.yaml", YAML + notes("").replace("notes", "other"), /Started the worker other/);
   await stopNotes();
   expect(await save("toolbus.yaml", `${YAML}  other: {}`, /last good toolbus.yaml serves/)).toContain("toolbus.yaml:3");
   await save("toolbus.yaml", "", /last good toolbus.yaml serves/);
   expect(await call("recall")).toBe("nothing");
+  await save("toolbus.yaml", YAML, /Stopped the worker other/);
+  expect(await call("recall")).toContain("unavailable");
   const twin = `${YAML}  twin: { module: ./tools.ts }`;
   expect(await save("toolbus.yaml", twin, /did not start/)).toContain("The tool version belongs to the worker desk.");
-  expect(await call("recall")).toContain("unavailable");
-  await save("toolbus.yaml", YAML.replace("desk", "renamed"), /Reloaded the worker renamed/);
+  const renamed = (module) => `workers:\n  renamed: { module: ${module} }`;
+  await save("toolbus.yaml", renamed("./tols.ts"), /did not start[^]*desk.* still serves/);
+  await save("toolbus.yaml", renamed("./tools.ts"), /Stopped the worker desk[^]*Started the worker renamed/);
+  await save("toolbus.yaml", YAML, /Stopped the worker renamed[^]*Started the worker desk/);
   await save(".env", "WORD=one");
   await save(".env", "WORD=two");
   expect(await call()).toBe("two");

@@ -1,4 +1,14 @@
-import type { Bus, Catalogue, Features, Listing, RelayedTool, Worker, WorkerOptions } from "@toolbus/bus";
+import {
+  type Bus,
+  type Catalogue,
+  type Features,
+  isRival,
+  type Listing,
+  type RelayedTool,
+  type Worker,
+  type WorkerIdentity,
+  type WorkerOptions,
+} from "@toolbus/bus";
 import { type Logger, UserError } from "@toolbus/runtime";
 import { LRUCache } from "lru-cache";
 import type { Connection } from "./connection.ts";
@@ -88,7 +98,7 @@ export function createAnnouncer(
   async function serve(offered: Offered): Promise<void> {
     const catalogue = await bus.catalogue();
     if (!worker) await catalogue.refresh();
-    const taken = takenNames(catalogue, options.name, bus.lane);
+    const taken = takenNames(catalogue, options, bus.lane);
     const clashes: string[] = [];
     const serving = new Set<string>();
     function claim(what: string): boolean {
@@ -136,15 +146,15 @@ function summaryOf(clashes: string[]): string {
 }
 
 /** The other workers' names, such as `tool read_file`, with the worker that has each. */
-function takenNames(catalogue: Catalogue, own: string, lane: string): Map<string, string> {
-  const isRival = (listing: Listing): boolean => listing.service !== own && listing.lane === lane;
+function takenNames(catalogue: Catalogue, own: WorkerIdentity, lane: string): Map<string, string> {
+  const isOthers = (listing: Listing): boolean => isRival(listing, own, lane);
   const taken = new Map(
     catalogue
       .list()
-      .filter(isRival)
+      .filter(isOthers)
       .map(({ definition, service }) => [`tool ${definition.name}`, service]),
   );
-  for (const { features, service } of catalogue.features().filter(isRival)) {
+  for (const { features, service } of catalogue.features().filter(isOthers)) {
     for (const prompt of features.prompts ?? []) taken.set(`prompt ${prompt.name}`, service);
   }
   return taken;

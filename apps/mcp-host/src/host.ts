@@ -1,4 +1,11 @@
-import { ABANDONED_TOPIC, type ClientCapabilities, onlyLists, type ServiceContext, sessionOf } from "@toolbus/bus";
+import {
+  ABANDONED_TOPIC,
+  type ClientCapabilities,
+  onlyLists,
+  type ServiceContext,
+  sessionOf,
+  type WorkerIdentity,
+} from "@toolbus/bus";
 import { createAnnouncer } from "./announcer.ts";
 import { createChildren } from "./children.ts";
 import { type Connection, connect } from "./connection.ts";
@@ -13,7 +20,7 @@ const DEFAULT_IDLE_MS = 15 * 60 * 1000;
 /** A shared child is told once what some caller may be able to answer. */
 const ANY_QUESTION = { elicitation: { form: {}, url: {} }, sampling: { tools: {} } };
 
-export interface HostOptions {
+export interface HostOptions extends Pick<WorkerIdentity, "succeeds"> {
   /** How many calls the server is given at once. */
   concurrency?: number;
   timeoutMs?: number;
@@ -35,7 +42,14 @@ export interface Host {
 export async function startHost(
   { bus, telemetry: { log } }: ServiceContext,
   spec: ServerSpec,
-  { concurrency, timeoutMs, maxSessions = DEFAULT_MAX_SESSIONS, idleMs = DEFAULT_IDLE_MS, signal }: HostOptions,
+  {
+    concurrency,
+    timeoutMs,
+    maxSessions = DEFAULT_MAX_SESSIONS,
+    idleMs = DEFAULT_IDLE_MS,
+    succeeds,
+    signal,
+  }: HostOptions,
 ): Promise<Host> {
   const name = workerName(spec);
   /** The resources that have subscribers. Only a stateful server's have a session. */
@@ -93,7 +107,15 @@ export async function startHost(
 
   const isWaiting = (session: string): boolean => children?.running(session)?.isAsking() ?? false;
   const sessions = children && { max: maxSessions, idleMs, isWaiting, onStart: children.start, onEnd: children.end };
-  const announcer = createAnnouncer(bus, log, spec, { name, source, timeoutMs, concurrency, sessions, onWatch });
+  const announcer = createAnnouncer(bus, log, spec, {
+    name,
+    succeeds,
+    source,
+    timeoutMs,
+    concurrency,
+    sessions,
+    onWatch,
+  });
   const starting: Promise<Supervisor> = supervise(titleOf(spec), {
     log,
     signal,

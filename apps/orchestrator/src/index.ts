@@ -59,7 +59,7 @@ export async function startOrchestrator(
   await upgradeStore(options, store).catch(explainFullStorage);
   const closing = new AbortController();
   const meter = meterRuns(telemetry, store, assistants);
-  const runs = createRuns(options, store, meter, closing.signal);
+  const runs = createRuns({ ...options, assistants }, store, meter, closing.signal);
   const threads = createThreads(store, runs);
   // Apart, so that requests which wait for their runs cannot take the memory that those runs need.
   const [forRequests, forRuns] = [createBudget(settings, 0.4), createBudget(settings, 0.6)];

@@ -1,7 +1,7 @@
 export { type Bucket, inBatches } from "./store/bucket.ts";
 export { type Bus, connectBus, type ServiceContext } from "./bus.ts";
 export { UnknownToolError } from "./client/call.ts";
-export type { Catalogue, Listing } from "./client/catalogue.ts";
+export { type Catalogue, isRival, type Listing, type WorkerIdentity } from "./client/catalogue.ts";
 export type { CallOptions, StartedCall } from "./client/call.ts";
 export type { FeatureRequest } from "./client/forward.ts";
 export type { Follower, NoticeListener } from "./client/notices.ts";
@@ -19,6 +19,7 @@ export type { Delivery, Queue } from "./store/queue.ts";
 export {
   ABANDONED_TOPIC,
   capabilitiesSchema,
+  DEFAULT_TIMEOUT_MS,
   type Definition,
   isRepeatable,
   type LogMessage,

@@ -147,6 +147,8 @@ export const META = {
   revision: "toolbus.revision",
   /** "1" on a replica that listens under its `replicaSubject`. */
   direct: "toolbus.direct",
+  /** The ids of other workers' replicas whose tools this one takes over, with commas. */
+  succeeds: "toolbus.succeeds",
   tool: "toolbus.tool",
   timeoutMs: "toolbus.timeout_ms",
   features: "toolbus.features",

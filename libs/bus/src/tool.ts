@@ -173,7 +173,7 @@ export interface RunningWorker {
 
 /** A module's default export, when that is more than an array of tools. */
 export interface WorkerModule extends WorkerParts {
-  /** Is called once the worker serves. */
+  /** Is called, and awaited, before the worker takes a call. */
   start?(this: void, worker: RunningWorker): unknown;
 }
 

@@ -25,7 +25,7 @@ export async function call(
   args: Record<string, unknown> | undefined,
   { json }: { json?: boolean },
 ): Promise<boolean> {
-  const bus = await joinBus(session, tool);
+  const { bus } = await joinBus(session, tool);
   const { signal, fill } = prompting(session.signal);
   const result = await bus
     .call(tool, args, {

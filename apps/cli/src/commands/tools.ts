@@ -2,8 +2,8 @@ import type { Listing } from "@toolbus/bus";
 import { joinBus } from "../operator.ts";
 import { report, type Session } from "../session.ts";
 
-export async function tools(session: Session, { json }: { json?: boolean }): Promise<void> {
-  const bus = await joinBus(session);
+export async function tools(session: Session, { json }: { json?: boolean }): Promise<boolean> {
+  const { bus, isWhole } = await joinBus(session);
   const listings = (await bus.catalogue()).list();
   for (const { conflict } of listings) if (conflict) report(conflict);
 
@@ -22,4 +22,5 @@ export async function tools(session: Session, { json }: { json?: boolean }): Pro
       process.stdout.write(`${definition.name.padEnd(width)}  ${workerOf(listing).padEnd(workerWidth)}  ${summary}\n`);
     }
   }
+  return isWhole;
 }

@@ -33,7 +33,7 @@ async function upAndWatch(session: Session): Promise<void> {
   const stamps = stampsOf();
   const project = await session.project();
   if (!project) throw new UserError(`--watch needs a ${PROJECT_FILE} in this folder. \`toolbus init DIR\` writes one.`);
-  const started = await startProject(session, project, { waits: true });
+  const started = await startProject(session, project, { partial: true });
   const stack = await startFront(session);
   announce(session, stack, true);
   await watchProject({ ...started, project, stamps, assistants: stack.assistants }, session.signal);

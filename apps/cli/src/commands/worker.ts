@@ -8,7 +8,7 @@ import type { Project } from "../project/read.ts";
 import { report, type Session } from "../session.ts";
 import { serveWorkerHealth } from "../worker-health.ts";
 import { asWorkerName } from "../worker-options.ts";
-import { type Serving, serveSpec } from "../worker-spec.ts";
+import { isRemote, type Serving, serveSpec, type WorkerSpec } from "../worker-spec.ts";
 import { shortName, startBuiltIn } from "../workers.ts";
 
 interface Options {
@@ -58,17 +58,43 @@ async function startEntries(
   { name, concurrency }: Options,
 ): Promise<Started[]> {
   if (name) throw new UserError(`--name is for a module's path. A worker of ${PROJECT_FILE} has its name there.`);
-  const { workersOf } = await import("../project/specs.ts");
+  const [{ workersOf }, { notStarted }] = await Promise.all([
+    import("../project/specs.ts"),
+    import("../project/fleet.ts"),
+  ]);
+  const workers = workersOf(project, process.env, { only: (each) => (which ?? each) === each });
   const started: Started[] = [];
   // In turn, so that each sees the names of those before it.
-  for (const { spec, place } of workersOf(project, process.env, (each) => (which ?? each) === each)) {
+  for (const each of workers) {
+    const { spec } = each;
     if (concurrency) ("module" in spec ? spec : spec.limits).concurrency = concurrency;
-    const serving = await serveSpec(session, spec, { yields: true }).catch((cause: unknown) => {
-      throw new UserError(`${place}: The worker ${spec.name} did not start. ${messageOf(cause)}`, { cause });
-    });
-    started.push(serving);
+    const explain = (error: unknown): string => notStarted(each, messageOf(error));
+    const starting =
+      workers.length > 1 && isRemote(spec)
+        ? keepTrying(session, spec, explain)
+        : serveSpec(session, spec, { yields: true });
+    started.push(await starting.catch((cause: unknown) => Promise.reject(new UserError(explain(cause), { cause }))));
   }
   return started;
+}
+
+/** Hosts a server whenever it can be reached, so that its outage keeps no other worker from starting. */
+async function keepTrying(session: Session, spec: WorkerSpec, explain: (error: unknown) => string): Promise<Started> {
+  const { restartDelayMs } = await import("@toolbus/mcp-host");
+  const context = await session.connect(spec.name);
+  let serving: Serving | undefined;
+  function attempt(failures: number): void {
+    serveSpec(session, spec, { context }).then(
+      (started) => (serving = started),
+      (error: unknown) => {
+        if (session.signal.aborted) return;
+        context.telemetry.log.warn(`${explain(error)} It is tried again.`);
+        setTimeout(attempt, restartDelayMs(failures), failures + 1).unref();
+      },
+    );
+  }
+  attempt(0);
+  return { context, unready: () => (serving ? serving.unready() : `The server of ${spec.name} has not been reached.`) };
 }
 
 /** The name that the project gives this module, so that it joins as a replica. Else the file's, or for an index file its folder's. */

@@ -25,14 +25,22 @@ function spellingsOf(url: string): string[] {
 
 export const initialize: InitializeHook<MessagePort> = (given) => void (port = given);
 
+/** Node says which file it looked for, be it by a relative path or by a package's `imports`. */
 export const resolve: ResolveHook = async (specifier, context, next) => {
   const { parentURL } = context;
-  if (!/^\.\.?(\/|$)/.test(specifier) || !parentURL?.startsWith("file:")) return next(specifier, context);
-  const { href } = new URL(specifier, parentURL);
-  const candidates = isTypeScript(parentURL) ? spellingsOf(href) : [href];
-  const found = candidates.find((url) => statSync(new URL(url), { throwIfNoEntry: false })?.isFile());
-  if (!found) candidates.forEach(tell);
-  return next(found && found !== href ? found : specifier, context);
+  // A link is watched as well as the file that it leads to.
+  if (specifier.startsWith(".") && parentURL?.startsWith("file:")) tell(new URL(specifier, parentURL).href);
+  try {
+    return await next(specifier, context);
+  } catch (error) {
+    const { url } = Object(error);
+    if (typeof url !== "string" || !url.startsWith("file:")) throw error;
+    const candidates = isTypeScript(parentURL) ? spellingsOf(url) : [url];
+    const found = candidates.find((each) => statSync(new URL(each), { throwIfNoEntry: false })?.isFile());
+    (found ? [found] : candidates).forEach(tell);
+    if (!found) throw error;
+    return next(found, context);
+  }
 };
 
 export const load: LoadHook = async (url, context, next) => {

@@ -34,6 +34,8 @@ async function explain(error: unknown, files: string[]): Promise<string> {
     .map(([, file = "", line]) => ({ file: file.startsWith("file:") ? fileURLToPath(file) : file, line }))
     .find(({ file }) => files.includes(file));
   const hint = messageOf(error).startsWith("Cannot find package") ? ". Run npm install." : "";
+  if (error instanceof SyntaxError && !place)
+    return `${error.message}. Node ${process.versions.node} may lack some syntax, such as a decorator or \`using\`.`;
   return `${place ? `${relative(".", place.file)}:${place.line}: ` : ""}${messageOf(error)}${hint}`;
 }
 

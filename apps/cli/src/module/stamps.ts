@@ -6,8 +6,8 @@ export type FileListener = (path: string, stamp: string) => void;
 /** Changes when the file is saved, in place or by a rename, and when it comes or goes. */
 export function stampOf(path: string): string {
   try {
-    const { ino, size, mtimeMs } = statSync(path);
-    return `${ino} ${size} ${mtimeMs}`;
+    const stats = statSync(path);
+    return stats.isDirectory() ? "folder" : `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
   } catch {
     return "absent";
   }

@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { restartDelayMs } from "@toolbus/mcp-host";
 import { within } from "@toolbus/runtime";
 import { stampOf } from "../module/stamps.ts";
@@ -15,8 +15,6 @@ const STEADY_MS = 10_000;
 
 /** One worker, through all its versions. */
 interface Slot extends ProjectWorker {
-  /** On the bus. It outlasts a new name, since two workers cannot hand a tool over without a gap. */
-  readonly busName: string;
   serving?: Replica;
   starting?: Replica;
   /** Why its newest version does not serve. */
@@ -25,23 +23,19 @@ interface Slot extends ProjectWorker {
   files: Map<string, string>;
   failures: number;
   restart?: NodeJS.Timeout;
+  /** It came as another worker went, and may be that one under a new name. */
+  isHeir?: boolean;
 }
 
 /** A project's workers, each in a process of its own. A new version serves before the old one leaves. */
 export interface Fleet {
   /** Makes these the workers, and replaces those that differ or that `isStale` picks by their files. */
   update(workers: ProjectWorker[], isStale?: (files: ReadonlyMap<string, string>) => boolean): Promise<void>;
-  /** Why each worker that has a fault does not serve its newest version. */
-  faults(): string[];
+  /** Each worker that does not serve its newest version, and why. */
+  faults(): { spec: WorkerSpec; text: string }[];
   files(): ReadonlyMap<string, string>[];
   /** From now on, tells the user of each change and fault. */
   narrate(): void;
-}
-
-/** What a worker runs, whatever it is called and however it is tuned. */
-function programOf(spec: WorkerSpec): unknown {
-  if ("module" in spec) return resolve(spec.module);
-  return "url" in spec.server ? spec.server.url : [spec.server.command, spec.server.args];
 }
 
 /** A module says which files it loads. A server's own script is only known from its command line. */
@@ -52,30 +46,33 @@ function knownFiles(spec: WorkerSpec): string[] {
   return [command, ...args].flatMap((word) => (/\.([cm]?[jt]s|py|sh)$/.test(word) ? resolve(cwd, word) : []));
 }
 
-const faultOf = ({ place, spec, fault }: Slot): string => `${place}: The worker ${spec.name} did not start. ${fault}`;
+export const notStarted = ({ place, spec }: ProjectWorker, why: string): string =>
+  `${place}: The worker ${spec.name} did not start. ${why}`;
 
 /** It ends with the session, and restarts any process that dies before then. */
 export async function openFleet(session: Session): Promise<Fleet> {
   const place = await session.place();
   const replicas = new Set<Replica>();
   let slots: Slot[] = [];
+  /** No longer in the project. They serve until every heir does. */
+  let leaving: Slot[] = [];
   let say: typeof report | undefined;
   let isClosed = false;
 
   function spawn(slot: Slot): Replica {
-    const { spec, busName: name } = slot;
-    const named = "server" in spec ? { ...spec, name, server: { ...spec.server, worker: name } } : { ...spec, name };
-    const files = (slot.files = new Map(knownFiles(spec).map((path) => [path, stampOf(path)])));
-    const replica = startReplica({ spec: named, place }, session.settings.TOOLBUS_LOG_LEVEL, (path, stamp) => {
+    const files = (slot.files = new Map(knownFiles(slot.spec).map((path) => [path, stampOf(path)])));
+    const succeeds = leaving.flatMap(({ serving }) => serving?.id() ?? []);
+    const replica = startReplica({ spec: slot.spec, place, succeeds }, session.settings, (path, stamp) => {
       if (!files.has(path)) files.set(path, stamp);
     });
     const since = Date.now();
     replicas.add(replica);
     void replica.ended.then((how) => {
       replicas.delete(replica);
-      if (slot.serving !== replica || isClosed) return;
-      report(`${slot.place}: The worker ${spec.name} ${how}, and is started again.`);
+      if (slot.serving !== replica) return;
       slot.serving = undefined;
+      if (isClosed || !slots.includes(slot)) return;
+      report(`${slot.place}: The worker ${slot.spec.name} ${how}, and is started again.`);
       if (Date.now() - since >= STEADY_MS) slot.failures = 0;
       if (!slot.starting) restartLater(slot);
     });
@@ -86,46 +83,41 @@ export async function openFleet(session: Session): Promise<Fleet> {
     slot.restart = setTimeout(() => void load(slot, true), restartDelayMs(slot.failures++)).unref();
   }
 
+  function stopStarting(slot: Slot): void {
+    clearTimeout(slot.restart);
+    void slot.starting?.stop();
+    slot.starting = undefined;
+  }
+
   async function retire(replica: Replica | undefined): Promise<void> {
-    replica?.retire();
-    if (replica) await within(RETIRE_WAIT_MS, replica.ended, undefined);
+    if (replica) await within(RETIRE_WAIT_MS, replica.retire(), undefined);
+  }
+
+  async function dismiss(): Promise<void> {
+    if (slots.some(({ isHeir }) => isHeir)) return;
+    const gone = leaving.splice(0);
+    await Promise.all(gone.map(({ serving }) => retire(serving)));
+    for (const { spec } of gone) say?.(`Stopped the worker ${spec.name}.`);
   }
 
   /** A version that is still starting gives way. A fault that is met `again` is not told twice. */
   async function load(slot: Slot, again = false): Promise<void> {
     if (isClosed) return;
-    clearTimeout(slot.restart);
-    void slot.starting?.stop();
+    stopStarting(slot);
     const replica = (slot.starting = spawn(slot));
     const fault = await replica.started;
     if (slot.starting !== replica || isClosed) return;
     const { serving: old, fault: earlier } = slot;
     [slot.starting, slot.fault] = [undefined, fault];
     if (fault === undefined) {
-      slot.serving = replica;
-      await retire(old);
+      [slot.serving, slot.isHeir] = [replica, false];
+      await Promise.all([retire(old), dismiss()]);
       return say?.(`${old ? "Reloaded" : "Started"} the worker ${slot.spec.name}.`);
     }
     void replica.stop();
     if (!old) restartLater(slot);
-    if (!again || fault !== earlier) say?.(`${faultOf(slot)}${old ? "\nIts last good version serves." : ""}`);
-  }
-
-  async function remove(slot: Slot): Promise<void> {
-    const { serving, starting, restart } = slot;
-    [slot.serving, slot.starting] = [undefined, undefined];
-    clearTimeout(restart);
-    void starting?.stop();
-    await retire(serving);
-    say?.(`Stopped the worker ${slot.spec.name}.`);
-  }
-
-  function slotFor(worker: ProjectWorker, unnamed: Slot[]): Slot {
-    const { spec } = worker;
-    const at = unnamed.findIndex((slot) => isDeepStrictEqual(programOf(slot.spec), programOf(spec)));
-    const [renamed] = at < 0 ? [] : unnamed.splice(at, 1);
-    if (renamed) say?.(`The worker ${spec.name} stays ${renamed.busName} on the bus until Toolbus is restarted.`);
-    return renamed ?? { ...worker, busName: spec.name, files: new Map(), failures: 0 };
+    const kept = slot.isHeir ? `\nUntil it does, ${leaving.map(({ spec }) => spec.name).join(", ")} still serves.` : "";
+    if (!again || fault !== earlier) say?.(notStarted(slot, fault) + (old ? "\nIts last good version serves." : kept));
   }
 
   session.keep({
@@ -138,24 +130,24 @@ export async function openFleet(session: Session): Promise<Fleet> {
   return {
     async update(workers, isStale) {
       const before = slots;
-      const unnamed = before.filter((slot) => !workers.some(({ spec }) => spec.name === slot.spec.name));
+      const known = new Map([...leaving, ...before].map((slot) => [slot.spec.name, slot]));
+      leaving = [...known.values()].filter((slot) => !workers.some(({ spec }) => spec.name === slot.spec.name));
+      leaving.forEach(stopStarting);
       const due: Slot[] = [];
       slots = workers.map((worker) => {
-        const slot = before.find(({ spec }) => spec.name === worker.spec.name) ?? slotFor(worker, unnamed);
-        if (!before.includes(slot) || !isDeepStrictEqual(slot.spec, worker.spec) || isStale?.(slot.files)) {
-          slot.files = new Map();
+        const slot = known.get(worker.spec.name) ?? { ...worker, files: new Map(), failures: 0, isHeir: true };
+        if (!before.includes(slot) || !isDeepStrictEqual(slot.spec, worker.spec) || isStale?.(slot.files))
           due.push(slot);
-        }
-        return Object.assign(slot, worker);
+        return Object.assign(slot, worker, leaving.length === 0 && { isHeir: false });
       });
-      await Promise.all(unnamed.map(remove));
-      await Promise.all(due.filter((slot) => slots.includes(slot)).map((slot) => load(slot)));
-      if (before.length === 0 || unnamed.length + due.length === 0) return;
+      const refused = slots.filter((slot) => slot.fault && !due.includes(slot));
+      await Promise.all([...due.map((slot) => load(slot)), dismiss()]);
       // One may have been refused for a tool that another has just given up.
-      const refused = slots.filter((slot) => slot.fault && !slot.starting && !isDeepStrictEqual(due, [slot]));
-      await Promise.all(refused.map((slot) => load(slot, true)));
+      if (before.length > 0 && due.length > 1) refused.push(...due);
+      const still = refused.filter((slot) => slots.includes(slot) && slot.fault && !slot.starting);
+      await Promise.all(still.map((slot) => load(slot, true)));
     },
-    faults: () => slots.flatMap((slot) => (slot.fault ? faultOf(slot) : [])),
+    faults: () => slots.flatMap((slot) => (slot.fault ? { spec: slot.spec, text: notStarted(slot, slot.fault) } : [])),
     files: () => slots.map(({ files }) => files),
     narrate: () => void (say = report),
   };

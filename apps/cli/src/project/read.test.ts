@@ -92,11 +92,17 @@ describe("a project", () => {
 
   it("needs only the secrets of the workers that start, and names the line of each that is missing", () => {
     const project = parseProject(WHOLE);
-    expect(workersOf(project, {}, (name) => name === "desk")).toHaveLength(1);
+    expect(workersOf(project, {}, { only: (name) => name === "desk" })).toHaveLength(1);
     expect(faultsIn("", () => workersOf(project, { DOCS_TOKEN: "" }))).toEqual([
       "toolbus.yaml:6: workers.notes.env.TOKEN needs NOTES_TOKEN. Set it in the environment or in .env.",
       "toolbus.yaml:16: workers.docs.headers.Authorization needs DOCS_TOKEN. Set it in the environment or in .env.",
     ]);
+  });
+
+  it("passes on no placeholder unfilled", () => {
+    const faultOf = (text) => faultsIn("", () => workersOf(parseProject(`workers: { a: { command: "${text}" } }`), {}));
+    expect(faultOf("${A:?is needed}")).toEqual([expect.stringContaining("needs A.")]);
+    expect(faultOf("${A-b}")).toEqual([expect.stringContaining("is neither ${NAME} nor")]);
   });
 
   it("does not repeat a secret that it refuses", () => {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { checkAddress, readConfig, type ServerSpec } from "@toolbus/mcp-host";
-import { messageOf } from "@toolbus/runtime";
+import { messageOf, type UserError } from "@toolbus/runtime";
 import { type HostingOptions, limitsOf, withOptions } from "../hosting.ts";
 import { asWorkerName } from "../worker-options.ts";
 import type { WorkerSpec } from "../worker-spec.ts";
@@ -18,7 +18,8 @@ export interface ProjectWorker {
   config?: string;
 }
 
-const PLACEHOLDER = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+const PLACEHOLDER = /\$\$\{|\$\{(?:(?:env:)?([A-Za-z_]\w*)(?::-([^}]*)|:\?[^}]*)?\})?/g;
+const UNKNOWN_FORM = "has a ${ that is neither ${NAME} nor ${NAME:-default}. Write $${ for a plain one";
 
 /** `value`, with each placeholder in its texts filled in. `$${` stands for `${`, and an empty variable is unset. */
 function filled<T>(value: T, path: Path, variables: Variables, faults: Fault[]): T;
@@ -29,7 +30,8 @@ function filled(value: unknown, path: Path, variables: Variables, faults: Fault[
     return Object.fromEntries(entries.map(([key, item]) => [key, filled(item, [...path, key], variables, faults)]));
   }
   if (typeof value !== "string") return value;
-  return value.replace(PLACEHOLDER, (_whole, name: string | undefined, fallback: string | undefined) => {
+  return value.replace(PLACEHOLDER, (whole, name: string | undefined, fallback: string | undefined) => {
+    if (whole === "${") faults.push({ path, message: UNKNOWN_FORM });
     if (name === undefined) return "${";
     const found = (Object.hasOwn(variables, name) && variables[name]) || fallback;
     if (found === undefined) faults.push({ path, message: `needs ${name}. Set it in the environment or in .env` });
@@ -56,9 +58,14 @@ function specsOf(name: string, entry: WorkerEntry, variables: Variables): Worker
 
 /**
  * The workers of these entries, with their secrets. It is apart from reading the file, so that a process needs only the
- * secrets of the workers that it starts. Throws one `UserError` that names every fault.
+ * secrets of the workers that it starts. Throws one `UserError` that names every fault, or else gives it to `onFaults`
+ * and leaves those workers out.
  */
-export function workersOf(project: Project, variables: Variables, only?: (name: string) => boolean): ProjectWorker[] {
+export function workersOf(
+  project: Project,
+  variables: Variables,
+  { only, onFaults }: { only?: (name: string) => boolean; onFaults?: (error: UserError) => unknown } = {},
+): ProjectWorker[] {
   const faults: Fault[] = [];
   const workers: ProjectWorker[] = [];
   for (const [name, written] of Object.entries(project.workers)) {
@@ -75,6 +82,7 @@ export function workersOf(project: Project, variables: Variables, only?: (name: 
       faults.push({ path, message: `cannot be hosted: ${messageOf(error).replace(/\.$/, "")}` });
     }
   }
-  if (faults.length > 0) throw project.refuse(faults);
+  if (faults.length > 0 && !onFaults) throw project.refuse(faults);
+  if (faults.length > 0) onFaults?.(project.refuse(faults));
   return workers;
 }

@@ -15,7 +15,7 @@ export interface RunContext {
   /** The system prompt, with these paragraphs about the tools. */
   system(notes: string[]): string;
   /** The digest under which the assistant and its tools are stored, for an export. */
-  setup?: string;
+  setup?: Promise<string | undefined>;
   contextChars: number;
   maxTurns: number;
   needsApproval(tool: string): boolean;

@@ -117,7 +117,7 @@ export const think: Node = async ({ messages, turn }, run) => {
   const shown = await withImages(fitContext(messages, run.contextChars), run.images, run.model.imageTypes);
   const { message, tokens, thought } = await generate({ system: run.system(notes), messages: shown, tools }, run);
   run.images.release();
-  run.recorder.emit(replyRecord(withUniqueIds(message, messages), { tokens, setup: run.setup }));
+  run.recorder.emit(replyRecord(withUniqueIds(message, messages), { tokens, setup: await run.setup }));
   activeSpan()?.setAttributes(thinkAttributes(message, thought, run.telemetry.content));
   return { messages: [...messages, message], turn: turn + 1 };
 };

@@ -103,7 +103,7 @@ const NO_MODEL = { 404: "`model_not_found`" };
 const DECISION = {
   body: "Decision",
   json: "Run",
-  errors: { ...NO_RUN, 409: "`not_awaiting_approval` or `wrong_stack`" },
+  errors: { ...NO_RUN, 409: "`not_awaiting_approval`, `wrong_stack` or `unknown_assistant`" },
 } as const;
 
 const OPERATIONS: Record<string, Record<string, Operation>> = {

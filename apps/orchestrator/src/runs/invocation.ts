@@ -126,7 +126,7 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
     const context = {
       model,
       system: (notes: string[]) => systemPrompt(assistant, options.defaults, notes),
-      setup: await store.setups.keep(setupOf(assistant, options.defaults, mcp)),
+      setup: store.setups.keep(setupOf(assistant, options.defaults, mcp)),
       contextChars,
       maxTurns: assistant.maxTurns ?? DEFAULT_MAX_TURNS,
       toolbox,

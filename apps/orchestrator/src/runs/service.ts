@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent, RunView } from "@toolbus/agent-client";
 import type { ServiceContext } from "@toolbus/bus";
 import type { TraceCarrier } from "@toolbus/runtime";
+import type { Assistants } from "../assistants/index.ts";
 import { ApiError } from "../errors.ts";
 import { bytesOf, startLog, tryFlush } from "../graph/log.ts";
 import { createQuoter, isEvent, type RunHeader, type Told } from "../graph/records.ts";
@@ -91,7 +92,7 @@ function latestThatFit(earlier: ClientHistory): Told[] {
 
 /** `closing` ends every stream of events, whose clients can then attach to another replica. */
 export function createRuns(
-  { bus, settings, telemetry }: ServiceContext<OrchestratorSettings>,
+  { bus, settings, telemetry, assistants }: ServiceContext<OrchestratorSettings> & { assistants: Assistants },
   store: Store,
   meter: RunMeter,
   closing: AbortSignal,
@@ -306,6 +307,10 @@ export function createRuns(
           "wrong_stack",
           `This run uses ${known.sample ? "sample" : "live"} data, and this stack does not.`,
         );
+      }
+      if (known.status === "awaiting_approval" && !assistants.find(known.assistant)) {
+        const message = `This stack has no assistant called ${known.assistant}. The run waits until it has, or is cancelled.`;
+        throw conflict("unknown_assistant", message);
       }
       const decided = await change(known, ({ run, log }) => {
         if (run.status !== "awaiting_approval") throw notAwaiting(`This run awaits no approval: it is ${run.status}.`);

@@ -17,6 +17,18 @@ export interface Listing extends Offer {
 /** A worker's endpoint for prompts and resources. */
 export type FeatureListing = Listing & { features: FeatureList };
 
+export interface WorkerIdentity {
+  /** Replicas and versions of one worker share a name. It is what tells an upgrade from a rival tool. */
+  name: string;
+  /** Replicas of other workers, by id, that are about to leave. Their tools of the same names pass to this one. */
+  succeeds?: string[];
+}
+
+/** Whether serving a tool of this listing's name would make a conflict. */
+export function isRival(listing: Listing, { name, succeeds = [] }: WorkerIdentity, lane: string): boolean {
+  return listing.service !== name && listing.lane === lane && listing.replicas.some((id) => !succeeds.includes(id));
+}
+
 export type ListName = "tools" | "prompts" | "resources";
 
 export interface Catalogue {
@@ -74,7 +86,9 @@ export async function openCatalogue(connection: Connection, lane: string): Promi
       const before = listings.get(name);
       // The lane that a tool was last found in keeps its place, so a live tool that fails never turns into a sample.
       const best = lanes.find((one) => one === before?.lane || all.some(({ replica }) => replica.lane === one));
-      const chosen = all.filter(({ replica }) => replica.lane === best);
+      const inLane = all.filter(({ replica }) => replica.lane === best);
+      const succeeded = new Set(inLane.flatMap(({ replica }) => replica.succeeds));
+      const chosen = inLane.filter(({ replica }) => !succeeded.has(replica.id));
       const newest = chosen.at(-1);
       if (!newest) continue;
       const definition = mostCautious(newest.offer.definition, chosen);

@@ -100,7 +100,8 @@ export function dispatch(
   options: CallOptions,
   resolve: (result: ToolResult) => void,
 ): () => void {
-  const { connection, inbox, payloads, routing, listing, backlogOf, counters, span, headers } = context;
+  const { connection, inbox, payloads, routing, backlogOf, counters, span, headers } = context;
+  let { listing } = context;
   const { definition: tool, service } = listing;
   let json = JSON.stringify(args);
   const carried = carriedFields(options);
@@ -279,6 +280,9 @@ export function dispatch(
     if (isNoResponders(message)) {
       if (target) return passOn(attempt, target.id);
       drop(attempt);
+      // The tool may have passed to another worker while the call waited.
+      const latest = routing.latest(listing);
+      if (!latest.conflict && latest.lane === listing.lane) listing = latest;
       return awaitWorker(`no ${service} is running`, losses > 0 ? WORKER_WAIT_MS.restart : WORKER_WAIT_MS.fresh);
     }
     const reply = readMessage(message, replySchema) ?? { result: unreadable("it does not follow the protocol") };

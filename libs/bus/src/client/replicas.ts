@@ -41,6 +41,8 @@ export interface Replica {
   offers: Offer[];
   /** The subject under which it alone can be reached. A minimal worker has none. */
   direct: string | undefined;
+  /** The ids of the replicas that give way to it. */
+  succeeds: string[];
 }
 
 /** Where NATS itself answers "no responders" once the replica's connection has gone. */
@@ -104,6 +106,7 @@ export function followReplicas(connection: Connection, onChange: () => void): Re
         service,
         lane,
         direct,
+        succeeds: metadata[META.succeeds]?.split(",") ?? [],
         offers,
         revision: offers.length > 0 ? revision : undefined,
         heard: true,

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { UserError, VERSION } from "@toolbus/runtime";
+import type { WorkerIdentity } from "../client/catalogue.ts";
 import type { Connection } from "../connection.ts";
 import type { Counters } from "../metrics.ts";
 import { ANNOUNCE_SUBJECT, META, PROTOCOL_VERSION, QUEUE_GROUP } from "../protocol.ts";
@@ -29,7 +30,12 @@ export interface Discovery {
  * Makes a worker a NATS micro service. The client's own services API is not used because it does not await
  * handlers: its stats miss every error and its drain loses replies.
  */
-export function createDiscovery(connection: Connection, name: string, id: string, lane: string): Discovery {
+export function createDiscovery(
+  connection: Connection,
+  { name, succeeds }: WorkerIdentity,
+  id: string,
+  lane: string,
+): Discovery {
   const started = new Date().toISOString();
   let routes: Route[] = [];
   let revision = "";
@@ -39,7 +45,13 @@ export function createDiscovery(connection: Connection, name: string, id: string
     name,
     id,
     version: VERSION,
-    metadata: { [META.protocol]: PROTOCOL_VERSION, [META.lane]: lane, [META.revision]: revision, [META.direct]: "1" },
+    metadata: {
+      [META.protocol]: PROTOCOL_VERSION,
+      [META.lane]: lane,
+      [META.revision]: revision,
+      [META.direct]: "1",
+      [META.succeeds]: succeeds?.join(",") || undefined,
+    },
   });
   const describe = (details: (route: Route) => object, served = routes): object[] =>
     served.map((route) => ({

@@ -7,7 +7,7 @@ import { ToolError } from "../result.ts";
 import type { Prompt, Resource, ToolContext, WorkerModule, WorkerParts } from "../tool.ts";
 import { matchTemplate } from "../uris.ts";
 import type { Features } from "./features.ts";
-import type { Worker } from "./worker.ts";
+import type { Worker, WorkerOptions } from "./worker.ts";
 
 /** MCP's own limit. */
 const MAX_COMPLETIONS = 100;
@@ -142,21 +142,30 @@ function check(parts: WorkerModule): WorkerModule {
   return parts;
 }
 
-/** Serves a user's module until the bus closes. Throws a `UserError` that names what is wrong with it. */
+interface ModuleOptions extends Pick<WorkerOptions, "name" | "succeeds" | "concurrency"> {
+  /** Is given what the module would serve, once its `start` has ended. It may refuse by throwing. */
+  beforeServing?(this: void, parts: WorkerParts): Promise<void>;
+}
+
+/** Serves a user's module, once it has started, until the bus closes. Throws a `UserError` that names what is wrong with it. */
 export async function serveModule(
   bus: Bus,
   module: WorkerModule,
-  options: { name: string; concurrency?: number },
+  { beforeServing, ...options }: ModuleOptions,
 ): Promise<Worker> {
   let parts = check(module);
-  const worker = await bus.serve({ ...options, tools: parts.tools ?? [], features: featuresOf(parts) });
+  let worker: Worker | undefined = undefined;
   await module.start?.({
     update(changed) {
       const next = check({ ...parts, ...changed });
-      worker.update(next.tools ?? [], featuresOf(next));
+      worker?.update(next.tools ?? [], featuresOf(next));
       parts = next;
     },
-    resourceUpdated: (uri) => worker.notify({ method: "notifications/resources/updated", params: { uri } }),
+    resourceUpdated: (uri) => worker?.notify({ method: "notifications/resources/updated", params: { uri } }),
   });
+  await beforeServing?.(parts);
+  const first = parts;
+  worker = await bus.serve({ ...options, tools: first.tools ?? [], features: featuresOf(first) });
+  if (parts !== first) worker.update(parts.tools ?? [], featuresOf(parts));
   return worker;
 }

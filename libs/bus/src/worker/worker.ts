@@ -1,6 +1,7 @@
 import { COPIES, DRAIN_TIMEOUT_MS, UserError } from "@toolbus/runtime";
 import { LRUCache } from "lru-cache";
 import type { Msg, Subscription } from "nats";
+import type { WorkerIdentity } from "../client/catalogue.ts";
 import { CANCELLED, outcomeUnknown } from "../failures.ts";
 import { meterOf } from "../metrics.ts";
 import {
@@ -31,9 +32,7 @@ import { followWatches, type WatchListener } from "./watches.ts";
 const DEFAULT_CONCURRENCY = 64;
 const REMEMBERED_ANSWERS = { max: 1000, maxSize: 8 * 2 ** 20 };
 
-export interface WorkerOptions {
-  /** Replicas and versions of one worker share a name. It is what tells an upgrade from a rival tool. */
-  name: string;
+export interface WorkerOptions extends WorkerIdentity {
   tools: readonly (Tool | RelayedTool)[];
   features?: Features;
   /** Gives each session to one replica. */
@@ -151,7 +150,7 @@ export async function startWorker(workerContext: WorkerContext, options: WorkerO
     connection.subscribe(CANCEL_SUBJECT, (message) => running.get(message.string())?.job.stop(CANCELLED)),
   ];
   const stopWatches = onWatch && followWatches(connection, name, sessions !== undefined, onWatch);
-  const discovery = createDiscovery(connection, name, replica, lane);
+  const discovery = createDiscovery(connection, options, replica, lane);
   serve(first);
   await connection.flush();
 
