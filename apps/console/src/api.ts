@@ -5,6 +5,7 @@ import { apiKey, signOut } from "./session.ts";
 
 export interface Info {
   version: string;
+  /** The usual assistant's. */
   model: string;
   sample: boolean;
   keysRequired: boolean;
@@ -21,12 +22,6 @@ export const info = signal<Info>({
   assistants: [],
   examples: false,
 });
-
-/** The one that is asked unless another is chosen. `info.model` is its model. */
-export function usualAssistant(): string {
-  const { assistants } = info.value;
-  return assistants.find((name) => name === "default") ?? assistants[0] ?? "";
-}
 
 /** `status` is 0 when the server could not be reached. */
 export class ApiFailure extends Error {

@@ -1,8 +1,9 @@
 import "./base.css";
 import "./shell.css";
 import { effect, signal } from "@preact/signals";
+import { usualAssistant } from "@toolbus/agent-client";
 import { type JSX, render } from "preact";
-import { getJson, type Info, info, usualAssistant } from "./api.ts";
+import { getJson, type Info, info } from "./api.ts";
 import { assistant } from "./chat/composer.tsx";
 import { ChatPage } from "./chat/index.tsx";
 import { Header, theme } from "./header.tsx";
@@ -22,7 +23,7 @@ const signedOutFor = takeSignOutReason();
 async function connect(): Promise<void> {
   try {
     info.value = await getJson("/v1/info");
-    assistant.value = usualAssistant();
+    assistant.value = usualAssistant(info.value.assistants);
     connection.value = "ready";
   } catch {
     connection.value = "failed";
@@ -34,7 +35,7 @@ async function connect(): Promise<void> {
 async function refresh(): Promise<void> {
   if (connection.value !== "ready") return;
   info.value = await getJson<Info>("/v1/info").catch(() => info.value);
-  if (!info.value.assistants.includes(assistant.value)) assistant.value = usualAssistant();
+  if (!info.value.assistants.includes(assistant.value)) assistant.value = usualAssistant(info.value.assistants);
 }
 
 function Page(): JSX.Element | null {

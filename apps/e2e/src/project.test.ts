@@ -49,6 +49,10 @@ assistants:
     expect(answer).toContain("尚未设置语言模型");
   });
 
+  it.each(["", "Nowhere/Town"])("answers where TZ is %j", async (TZ) => {
+    expect((await newProject(DESK, { TZ }).run(["ask", "What is open?"])).stdout).toContain("No language model is set");
+  });
+
   it("keeps its data to itself, and passes over another folder's stack", async () => {
     const examples = await newMachine().up(["--sample"]);
     const machine = newProject(DESK, { TOOLBUS_DATA_DIR: "", TOOLBUS_ORCHESTRATOR_PORT: new URL(examples.url).port });

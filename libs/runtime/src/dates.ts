@@ -22,3 +22,10 @@ export function addDays(day: Day, count: number): Day {
 export function isWeekend(day: Day): boolean {
   return [0, 6].includes(new Date(day).getUTCDay());
 }
+
+let local: string | undefined;
+/** This machine's. A `TZ` that names no zone gives none, and the clock is then UTC's. */
+export function localTimeZone(): string {
+  local ??= Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return !local || local === "Etc/Unknown" ? "UTC" : local;
+}

@@ -1,4 +1,4 @@
-import type { RunView } from "@toolbus/agent-client";
+import { type RunView, usualAssistant } from "@toolbus/agent-client";
 import { languageOf, UserError } from "@toolbus/runtime";
 import { findStack } from "../running-stack.ts";
 import { report, type Session } from "../session.ts";
@@ -10,8 +10,6 @@ interface Reached extends Orchestrator {
   usual: string;
 }
 
-const usualOf = (names: string[]): string => (names.includes("default") ? "default" : (names[0] ?? "default"));
-
 async function findOrchestrator(session: Session): Promise<Reached | undefined> {
   const { settings } = session;
   const running = await findStack(session);
@@ -20,13 +18,13 @@ async function findOrchestrator(session: Session): Promise<Reached | undefined> 
   }
   if (!running || (settings.TOOLBUS_SAMPLE && !running.sample)) return undefined;
   const { url, sample, assistants } = running;
-  return { url, apiKey: settings.TOOLBUS_API_KEY, sample, usual: usualOf(assistants) };
+  return { url, apiKey: settings.TOOLBUS_API_KEY, sample, usual: usualAssistant(assistants) };
 }
 
 async function startOrchestrator(session: Session): Promise<Reached> {
   const { startOwnStack } = await import("../stack.ts");
   const { orchestratorUrl, operatorKey, assistants } = await startOwnStack(session);
-  const usual = usualOf(assistants.list().map(({ name }) => name));
+  const usual = usualAssistant(assistants.list().map(({ name }) => name));
   return { url: orchestratorUrl, apiKey: operatorKey, sample: session.settings.TOOLBUS_SAMPLE, usual };
 }
 

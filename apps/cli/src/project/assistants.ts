@@ -2,7 +2,7 @@ import type { Catalogue } from "@toolbus/bus";
 import type { AgentDefaults } from "@toolbus/orchestrator";
 import { type Assistant, mayUse } from "@toolbus/orchestrator/assistant";
 import { languageOf } from "@toolbus/runtime";
-import { dayAt } from "@toolbus/runtime/dates";
+import { dayAt, localTimeZone } from "@toolbus/runtime/dates";
 import { matchesGlob } from "@toolbus/runtime/glob";
 import type { Project } from "./read.ts";
 
@@ -25,7 +25,7 @@ const NO_MODEL = {
 export const assistantsOf = ({ assistants }: Project): Assistant[] => (assistants.length > 0 ? assistants : [PLAIN]);
 
 /** By default in this machine's zone, which `TZ` sets. The time is to the hour, so that a server can reuse the prompt that it has read. */
-function dateNote(now: Date, timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone): string {
+function dateNote(now: Date, timeZone = localTimeZone()): string {
   const weekday = now.toLocaleDateString("en", { weekday: "long", timeZone });
   const hour = `${now.toLocaleTimeString("en", { hour: "2-digit", hourCycle: "h23", timeZone })}:00`;
   return `Today is ${weekday} ${dayAt(now, timeZone)}, and it is about ${hour}, in ${timeZone}.`;

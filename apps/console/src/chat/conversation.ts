@@ -1,7 +1,7 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
-import type { RunView } from "@toolbus/agent-client";
+import { type RunView, usualAssistant } from "@toolbus/agent-client";
 import { languageOf } from "@toolbus/runtime/language";
-import { getJson, info, request, usualAssistant } from "../api.ts";
+import { getJson, info, request } from "../api.ts";
 import { type Language, language } from "../language.ts";
 import { createRun, type Run } from "./run.ts";
 
@@ -68,7 +68,7 @@ export function openConversation(id = randomId()): Conversation {
       for (let run = unread.pop(); run; run = unread.pop()) await run.follow();
     };
     for (let reader = 0; reader < READS_AT_ONCE; reader++) void readNewestFirst();
-    return views.at(-1)?.assistant ?? usualAssistant();
+    return views.at(-1)?.assistant ?? usualAssistant(info.value.assistants);
   }
 
   async function ask(question: string, assistant: string): Promise<void> {

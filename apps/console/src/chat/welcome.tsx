@@ -1,5 +1,6 @@
+import { usualAssistant } from "@toolbus/agent-client";
 import type { JSX } from "preact";
-import { info, usualAssistant } from "../api.ts";
+import { info } from "../api.ts";
 import { exampleWords } from "../cards/examples.ts";
 import { say } from "../language.ts";
 import { hrefOf } from "../route.ts";
@@ -9,7 +10,7 @@ import { WORDS } from "./words.ts";
 
 function FirstSteps(): JSX.Element {
   // Another assistant may have a model of its own.
-  const lacksModel = info.value.model === "rules" && chosen.value === usualAssistant();
+  const lacksModel = info.value.model === "rules" && chosen.value === usualAssistant(info.value.assistants);
   return (
     <>
       {lacksModel && <p class="notice warn">{say(PAGE_WORDS).noModelHint}</p>}

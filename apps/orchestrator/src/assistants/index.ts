@@ -1,3 +1,4 @@
+import { usualAssistant } from "@toolbus/agent-client";
 import { messageOf, UserError } from "@toolbus/runtime";
 import type { Model } from "../models/model.ts";
 import type { Decision, Rules, RulesInput } from "../models/rules.ts";
@@ -90,7 +91,7 @@ export async function openAssistants(settings: OrchestratorSettings, defaults: A
     list: () => current,
     find,
     modelOf(name = "") {
-      const model = models.get((find(name) ?? find("default") ?? current[0])?.model);
+      const model = models.get((find(name) ?? find(usualAssistant(current.map((each) => each.name))))?.model);
       if (!model) throw new Error("An orchestrator needs an assistant.");
       return model;
     },

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { type Tool, ToolSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Bucket, ServiceContext } from "@toolbus/bus";
+import { localTimeZone } from "@toolbus/runtime/dates";
 import { z } from "zod";
 import type { Assistant } from "../assistants/assistant.ts";
 import type { AgentDefaults } from "../assistants/index.ts";
@@ -54,13 +55,6 @@ export function setupOf(
     .map((server) => ({ ...server, tools: server.tools.filter((tool) => names.has(tool)) }))
     .filter((server) => !patterns || server.tools.length > 0);
   return { assistant: { name, prompt, tools: patterns, model, maxTurns }, timeZone, tools, servers };
-}
-
-let local: string | undefined;
-/** A `TZ` that names no zone gives none, and the clock is then UTC's. */
-function localTimeZone(): string {
-  local ??= Intl.DateTimeFormat().resolvedOptions().timeZone;
-  return !local || local === "Etc/Unknown" ? "UTC" : local;
 }
 
 /** Its bucket is made for the first run. One that is in use is written again now and then, so that it outlasts its runs. */
