@@ -18,5 +18,11 @@ export function codeOf(error: unknown): string | undefined {
   return "code" in error && typeof error.code === "string" ? error.code : codeOf(error.cause);
 }
 
+/** Why a file cannot be read, in words that follow its name. `own` has a caller's words for some codes. */
+export function whyUnreadable(error: unknown, own: Record<string, string> = {}): string {
+  const reasons: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder", ...own };
+  return reasons[codeOf(error) ?? ""] ?? messageOf(error);
+}
+
 const isZodError = (error: unknown): error is ZodError =>
   error instanceof Error && error.name === "ZodError" && "issues" in error;

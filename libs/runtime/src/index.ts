@@ -1,6 +1,6 @@
 export { ATTR } from "./attributes.ts";
 export { addDays, DAY_MS, type Day, dayAt, isWeekend } from "./dates.ts";
-export { codeOf, messageOf, UserError } from "./errors.ts";
+export { codeOf, messageOf, UserError, whyUnreadable } from "./errors.ts";
 export { DRAIN_TIMEOUT_MS, type HttpService, localUrl, pathOf, sendJson, serveHttp } from "./http.ts";
 export { LongInteger, parseJson } from "./json.ts";
 export { type JsonBody, NO_ROOM, readJsonBody } from "./json-body.ts";

@@ -37,9 +37,7 @@ export async function host(session: Session, words: string[], options: Options):
   const first = servers[0]?.context;
   if (!first || hosts.length === 0) return signal.aborted;
 
-  // Restarting the whole host for one dead server would cut off the others.
-  const unready = (): string | undefined => (hosts.every((one) => one.unready()) ? hosts[0]?.unready() : undefined);
-  const url = await serveWorkerHealth(session, first, unready);
+  const url = await serveWorkerHealth(session, first, hosts);
   first.telemetry.log.info({ nats: first.bus.address, url, servers: hosts.length }, "The host is ready.");
   await session.stopped;
   return true;

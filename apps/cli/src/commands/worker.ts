@@ -24,10 +24,7 @@ export async function worker(session: Session, which: string | undefined, option
   const [first] = started;
   if (!first) throw new UserError(`${PROJECT_FILE} has no workers.`);
   const { context } = first;
-  // Restarting the whole process for one dead server would cut off the others.
-  const url = await serveWorkerHealth(session, context, () =>
-    started.every((one) => one.unready()) ? first.unready() : undefined,
-  );
+  const url = await serveWorkerHealth(session, context, started);
   context.telemetry.log.info({ nats: context.bus.address, url }, "The worker is ready.");
   await session.stopped;
 }

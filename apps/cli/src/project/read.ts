@@ -1,5 +1,5 @@
 import { type Assistant, assistantSchema } from "@toolbus/orchestrator/assistant";
-import { codeOf, messageOf, UserError } from "@toolbus/runtime";
+import { messageOf, UserError, whyUnreadable } from "@toolbus/runtime";
 import { readTextFile } from "@toolbus/runtime/text";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
@@ -146,8 +146,7 @@ export function readProject(): Project {
   try {
     text = readTextFile(PROJECT_FILE);
   } catch (cause) {
-    const reasons: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
-    throw new UserError(`Cannot read ${PROJECT_FILE}: ${reasons[codeOf(cause) ?? ""] ?? messageOf(cause)}.`, { cause });
+    throw new UserError(`Cannot read ${PROJECT_FILE}: ${whyUnreadable(cause)}.`, { cause });
   }
   return parseProject(text);
 }

@@ -14,8 +14,6 @@ export interface ProjectWorker {
   spec: WorkerSpec;
   /** Its entry's line. */
   place: string;
-  /** The MCP client's file that it comes from. */
-  config?: string;
 }
 
 const PLACEHOLDER = /\$\$\{|\$\{(?:(?:env:)?([A-Za-z_]\w*)(?::-([^}]*)|:\?[^}]*)?\})?/g;
@@ -76,7 +74,7 @@ export function workersOf(
     try {
       for (const spec of specsOf(name, entry, variables)) {
         if (workers.some((other) => other.spec.name === spec.name)) throw new Error(`${spec.name} names two workers`);
-        workers.push({ spec, place: project.placeOf(path), config: "config" in entry ? entry.config : undefined });
+        workers.push({ spec, place: project.placeOf(path) });
       }
     } catch (error) {
       faults.push({ path, message: `cannot be hosted: ${messageOf(error).replace(/\.$/, "")}` });

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, UserError } from "@toolbus/runtime";
+import { UserError, whyUnreadable } from "@toolbus/runtime";
 import { readTextFile } from "@toolbus/runtime/text";
 import { parse } from "yaml";
 import { z } from "zod";
@@ -15,12 +15,7 @@ function readEntries(path: string): unknown[] {
     if (list) return list;
     throw new Error(`it must hold a list of 1 to ${MAX_ASSISTANTS} assistants, alone or under the key "assistants"`);
   } catch (cause) {
-    const reasons: Record<string, string> = {
-      ENOENT: "there is no such file",
-      EISDIR: "it is a folder",
-      MULTIPLE_DOCS: "it holds several YAML documents, not one list",
-    };
-    const why = reasons[codeOf(cause) ?? ""] ?? messageOf(cause).trimEnd();
+    const why = whyUnreadable(cause, { MULTIPLE_DOCS: "it holds several YAML documents, not one list" }).trimEnd();
     throw new UserError(`TOOLBUS_ASSISTANTS must name a JSON or YAML file. Cannot read ${path}: ${why}`, { cause });
   }
 }

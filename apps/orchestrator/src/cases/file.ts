@@ -1,4 +1,4 @@
-import { codeOf, messageOf, UserError } from "@toolbus/runtime";
+import { messageOf, UserError, whyUnreadable } from "@toolbus/runtime";
 import { parseNumber } from "@toolbus/runtime/json";
 import { readTextFile } from "@toolbus/runtime/text";
 import { type Document, isNode, LineCounter, parseDocument } from "yaml";
@@ -57,10 +57,8 @@ export function readCase(path: string): Case {
   try {
     text = readTextFile(path);
   } catch (cause) {
-    const why = { ENOENT: "there is no such file", EISDIR: "it is a folder. Name the files in it" }[
-      codeOf(cause) ?? ""
-    ];
-    throw new UserError(`Cannot read ${path}: ${why ?? messageOf(cause)}.`, { cause });
+    const why = whyUnreadable(cause, { EISDIR: "it is a folder. Name the files in it" });
+    throw new UserError(`Cannot read ${path}: ${why}.`, { cause });
   }
   return parseCase(text, path);
 }

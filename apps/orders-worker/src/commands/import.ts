@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import type { CommandContext } from "@toolbus/bus";
-import { codeOf, messageOf, UserError } from "@toolbus/runtime";
+import { UserError, whyUnreadable } from "@toolbus/runtime";
 import { MAX_FILE_BYTES } from "../import/formats/rows.ts";
 import { type ReadOptions, readOrders } from "../import/read-orders.ts";
 import { quoted } from "../import/values/cell-text.ts";
@@ -86,8 +86,7 @@ async function readInput(file: string, { signal, stdin }: CommandContext): Promi
     return Buffer.concat(chunks);
   } catch (error) {
     if (error === tooLarge) throw error;
-    const cause =
-      { ENOENT: "there is no such file", EISDIR: "it is a folder" }[codeOf(error) ?? ""] ?? messageOf(error);
+    const cause = whyUnreadable(error);
     throw new UserError(`Cannot read ${file}: ${cause}.`, { cause: error });
   }
 }
