@@ -79,8 +79,8 @@ export async function serveSpec(session: Session, spec: WorkerSpec, options: Spe
   async function beforeServing(parts: WorkerModule): Promise<void> {
     if (options.yields) await refuseClash(context, { name, succeeds }, parts);
     if (signal.aborted) throw new UserError("It was stopped as it started.");
-    // Resources and prompts have the default.
-    const others = parts.resources || parts.prompts ? [undefined] : [];
+    // Resources and prompts have the default, and a module with a start may add tools later.
+    const others = parts.resources || parts.prompts || parts.start ? [undefined] : [];
     const timeouts = [...(parts.tools ?? []).map((tool): number | undefined => Object(tool).timeoutMs), ...others];
     longestCallMs = Math.max(0, ...timeouts.map((ms) => ms ?? DEFAULT_TIMEOUT_MS));
   }

@@ -70,7 +70,13 @@ it("loses no call, and repeats none, through twenty saves under load", async () 
   expect(new Set(results.map(({ content }) => content[0].text)).size).toBeGreaterThanOrEqual(20);
 });
 
-it("lets a call end on the version that took it", async () => {
+it.each([
+  ["exported", moduleOf("version", "await hold()")],
+  [
+    "added after its start",
+    `export default { start: ({ update }) => void setTimeout(1000).then(() => update({ tools: [{ name: "version", handler: hold }] })) };`,
+  ],
+])("lets a call end on the version that took it, of a tool that was %s", async (_, exports) => {
   const held = `import { existsSync } from "node:fs";
     import { setTimeout } from "node:timers/promises";
     async function hold() {
@@ -78,7 +84,8 @@ it("lets a call end on the version that took it", async () => {
       while (!existsSync("go")) await setTimeout(10);
       return "old";
     }\n`;
-  const { machine, up, call, save } = await watch({ "tools.ts": held + moduleOf("version", "await hold()") });
+  const { machine, up, call, save } = await watch({ "tools.ts": held + exports });
+  await expect.poll(async () => (await (await fetch(`${up.url}/v1/tools`)).json()).tools).toHaveLength(1);
   const slow = call();
   await up.printed(/Holding/);
   await save("tools.ts", moduleOf("version", '"new"'));
