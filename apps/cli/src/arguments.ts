@@ -1,4 +1,5 @@
 // How the command line's values are read. A repeated flag's reader is given the values so far.
+import { DURATION_RULE, parseDuration } from "@toolbus/runtime/dates";
 import { parseJson } from "@toolbus/runtime/json";
 import { InvalidArgumentError } from "commander";
 import { RULES } from "./worker-options.ts";
@@ -63,4 +64,10 @@ export function jsonObject(text: string): object {
     // Refused below.
   }
   throw new InvalidArgumentError(`It must be a JSON object, such as '{"name":"value"}'.`);
+}
+
+export function durationMs(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError(`It ${DURATION_RULE}.`);
+  return ms;
 }

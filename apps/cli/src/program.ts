@@ -2,6 +2,8 @@ import type { Command as Declared, Manifest } from "@toolbus/bus";
 import { manifests } from "@toolbus/examples";
 import { VERSION } from "@toolbus/runtime/version";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { once } from "./once.ts";
+import { addOperatorCommands } from "./operator-commands.ts";
 import { inProject } from "./project/location.ts";
 import type { Run, SessionOptions } from "./session.ts";
 import { shortName } from "./workers.ts";
@@ -14,12 +16,6 @@ const sample = (): Option =>
   new Option("--sample", "use built-in sample pages and forecasts instead of the network").hideHelp(inProject());
 const ASSISTANT = ["--assistant <name>", "whom to ask (default: the one called default, or else the first)"] as const;
 const THREAD = ["--thread <id>", "continue this conversation", read.id] as const;
-
-/** Runs a command that ends by itself. `run` imports its own code, which keeps every other command quick. */
-async function once(options: SessionOptions, run: Run): Promise<void> {
-  const { runSession } = await import("./session.ts");
-  await runSession({ logLevel: "warn", ...options }, run);
-}
 
 /** Runs a service, which logs what it does and ends on a signal. */
 function serve(options: SessionOptions, run: Run): Promise<void> {
@@ -199,43 +195,6 @@ function addHostCommand(program: Command): void {
     });
 }
 
-function addKeysCommands(program: Command): void {
-  const load = (): Promise<typeof import("./commands/keys.ts")> => import("./commands/keys.ts");
-  const keys = program.command("keys").description("manage the API keys of the bridge and the orchestrator");
-
-  keys
-    .command("create")
-    .description("print a new key; after the first, every HTTP caller needs one")
-    .argument("<name>", "who or what the key is for")
-    .option("--tools <a,b>", "the only tools that it may list and call", read.names)
-    .option("--prompts <a,b>", "the only prompts that it may get (with --tools, the default is none)", read.names)
-    .option(
-      "--resources <uri,uri*>",
-      "the only resources that it may read (with --tools, the default is none)",
-      read.names,
-    )
-    .option("--rate <N/min>", "its tool calls and agent runs a minute, for all replicas together", read.rate)
-    .option("--customer <id>", "the only customer whose data it may see")
-    .action(async (name: string, { rate, ...limits }, command: Command) => {
-      const { grantSchema } = await import("@toolbus/access");
-      const grant = grantSchema.safeParse({ name, perMinute: rate, ...limits });
-      if (!grant.success) return command.error(`error: ${grant.error.issues[0]?.message}`);
-      await once({}, async (session) => (await load()).createKey(session, grant.data));
-    });
-
-  keys
-    .command("list")
-    .description("list the keys that work, and their limits")
-    .option("--json", "print them as JSON")
-    .action((options) => once({}, async (session) => (await load()).listKeys(session, options)));
-
-  keys
-    .command("revoke")
-    .description("stop a key from working, within a second")
-    .argument("<name>")
-    .action((name: string) => once({}, async (session) => (await load()).revokeKey(session, name)));
-}
-
 export function createProgram(): Command {
   const program = new Command("toolbus")
     .description("Write an agent's tool once, and call it from any MCP client or agent.")
@@ -300,7 +259,7 @@ export function createProgram(): Command {
   addWorkerCommand(program);
   addHostCommand(program);
   for (const manifest of examples()) addManifestCommands(program, manifest);
-  addKeysCommands(program);
+  addOperatorCommands(program);
 
   program
     .command("doctor")

@@ -29,7 +29,7 @@ export interface Client {
   transport: "tcp" | "pipe";
   /** Nothing for the operator. */
   caller?: CallOptions["caller"];
-  /** The id of the caller's key. */
+  /** The id of the caller's identity: a key's, or one person's. */
   key?: string;
   session?: string;
   /** As it declared them when its session began. */

@@ -1,5 +1,5 @@
 import type { Tool } from "@modelcontextprotocol/server";
-import { failure, mayCall, structured, type ToolResult } from "@toolbus/bus";
+import { failure, isOffered, structured, type ToolResult } from "@toolbus/bus";
 import { SEARCH_TOOL, searchTools } from "@toolbus/tool-search";
 import { z } from "zod";
 import type { Bridge } from "./bridge.ts";
@@ -30,7 +30,7 @@ export const isSearchTool = (name: string): boolean => SEARCH_TOOLS.some((tool) 
 
 export function allowedTools({ catalogue }: Bridge, { caller }: Client): Tool[] {
   // The cast: workers own their definitions.
-  return catalogue.list().flatMap(({ definition }) => (mayCall(caller, definition.name) ? (definition as Tool) : []));
+  return catalogue.list().flatMap(({ definition }) => (isOffered(caller, definition) ? (definition as Tool) : []));
 }
 
 export function search(bridge: Bridge, client: Client, args: unknown): ToolResult {

@@ -41,7 +41,7 @@ export function trackCalls(server: Server): Calls {
   /** By progress token. */
   const running = new Map<unknown, Call>();
   const sessions = new Set<string>();
-  const keys = new Set<string | undefined>();
+  const callers = new Set<string>();
   /** By elicitation id. */
   const visitors = new LRUCache<string, string>({ max: MAX_PAGES });
   let count = 0;
@@ -60,7 +60,7 @@ export function trackCalls(server: Server): Calls {
       const call = { ...server.request(method, { ...params, _meta }, request.capabilities, headers), invocation };
       const forget = (): void => void running.delete(progressToken);
       if (sessions.size < 2) sessions.add(sessionOf(request));
-      if (keys.size < 2) keys.add(request.caller?.name);
+      if (callers.size < 2) callers.add(JSON.stringify([request.caller?.name, request.caller?.user]));
       running.set(progressToken, call);
       call.result.then(forget, (error: unknown) => {
         forget();
@@ -74,11 +74,11 @@ export function trackCalls(server: Server): Calls {
       if (progress) running.get(params.progressToken)?.invocation?.notify({ progress });
     },
     // Only Streamable HTTP says which call a log message belongs to. One may come after its call, so with several
-    // keys even the only running call could be reading another's.
+    // callers even the only running call could be reading another's.
     log(params, within) {
       const { data: log } = logSchema.safeParse(params);
       const calls = [...running.values()].filter(({ id }) => (within ?? id) === id);
-      const { invocation } = (calls.length === 1 && (within !== undefined || keys.size === 1) && calls[0]) || {};
+      const { invocation } = (calls.length === 1 && (within !== undefined || callers.size === 1) && calls[0]) || {};
       if (log) invocation?.notify({ log: { ...log, logger: log.logger ?? "" } });
       return invocation !== undefined;
     },

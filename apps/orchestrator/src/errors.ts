@@ -60,3 +60,5 @@ export function asApiError(error: unknown, { log, metrics }: Telemetry): ApiErro
   log.error({ err: error }, "A request failed.");
   return new ApiError({ status: 500, code: "internal", message: "The orchestrator failed. Its log has the details." });
 }
+
+export const conflict = (code: string, message: string): ApiError => new ApiError({ status: 409, code, message });

@@ -97,7 +97,7 @@ export async function startOrchestrator(
       await http.close();
       clearTimeout(cut);
       closing.abort();
-      await within(LAST_EVENTS_MS, expiring, undefined);
+      await Promise.all([auth.usage.close(), within(LAST_EVENTS_MS, expiring, undefined)]);
     },
   };
 }

@@ -92,7 +92,7 @@ it("takes a token only where asked to, uncounted, and not after its key, even un
   const { context, keys } = await start();
   const key = await keys.create({ name: "ann", perMinute: 1, customer: "C1" });
   const auth = await openAuth(context);
-  const token = await auth.delegate((await auth.authenticate(bearer(key))).identity.id);
+  const token = await auth.delegate((await auth.authenticate(bearer(key))).identity);
   expect(await codeOf(auth, token)).toBe("invalid_key");
   const { identity } = await auth.authenticate(bearer(token), { tokens: true });
   expect(identity.caller.customer).toBe("C1");
@@ -147,4 +147,66 @@ it("gives a marker to a key that was made without one, so that it too can be rev
   expect(await codeOf(auth, key)).toBeUndefined();
   await bucket.clear(["markers"]);
   await expect.poll(() => codeOf(auth, key)).toBe("invalid_key");
+});
+
+const asUser = (key, user) => ({ ...bearer(key), "toolbus-user": Buffer.from(user).toString("latin1") });
+
+it("lets a backend's key act as its users, each with an id of their own and none as staff", async () => {
+  const { context, keys } = await start();
+  const shop = await keys.create({ name: "shop", forUsers: true, staff: true, tools: ["a"] });
+  const other = await keys.create({ name: "other", forUsers: true });
+  const auth = await openAuth(context);
+  const identityOf = async (headers) => (await auth.authenticate(headers)).identity;
+
+  const zhang = await identityOf(asUser(shop, "张三"));
+  expect(zhang.caller).toEqual({ name: "shop", user: "张三", customer: "张三", tools: ["a"] });
+  const all = [asUser(shop, "张三"), asUser(shop, "li"), asUser(shop, "Li"), asUser(other, "li"), bearer(shop)];
+  expect(new Set((await Promise.all(all.map(identityOf))).map(({ id }) => id)).size).toBe(all.length);
+
+  const token = await auth.delegate(zhang);
+  expect((await auth.authenticate(asUser(token, "li"), { tokens: true })).identity).toEqual(zhang);
+  await keys.revoke("shop");
+  const renewed = await keys.create({ name: "shop", forUsers: true });
+  await expect.poll(async () => (await identityOf(asUser(renewed, "张三")))?.id).toBe(zhang.id);
+  expect(await codeOf(auth, token, { tokens: true })).toBe("invalid_key");
+});
+
+it("refuses Toolbus-User from anyone else, and one that names nobody", async () => {
+  const { context, keys } = await start();
+  const auth = await openAuth(context);
+  const statusOf = async (headers) => (await auth.authenticate(headers)).refusal?.status;
+  expect(await statusOf({ "toolbus-user": "ann" })).toBe(403);
+  const [plain, shop] = [await keys.create({ name: "plain" }), await keys.create({ name: "shop", forUsers: true })];
+  await expect.poll(() => statusOf(asUser(shop, "ann"))).toBeUndefined();
+  expect(await statusOf(asUser(plain, "ann"))).toBe(403);
+  for (const user of ["", " ", "x".repeat(201), "a\tb", Buffer.from([0xff])])
+    expect(await statusOf(asUser(shop, user))).toBe(400);
+});
+
+it("is closed on an empty NATS when told so, and carries a keyless principal there and after the first key", async () => {
+  const { join, context, keys } = await start();
+  const [open, closed] = [await openAuth(context), await openAuth(await join({ TOOLBUS_REQUIRE_KEYS: "1" }))];
+  expect((await closed.authenticate({})).refusal.code).toBe("missing_key");
+  expect(await codeOf(closed, "guess")).toBe("invalid_key");
+
+  const principal = { id: "trigger", caller: { name: "trigger:nightly", staff: true, triggers: ["nightly"] } };
+  const token = await open.delegate(principal);
+  const seen = async (auth) => (await auth.authenticate(bearer(token), { tokens: true })).identity;
+  expect([await seen(open), await seen(closed)]).toEqual([principal, principal]);
+  const key = await keys.create({ name: "ann" });
+  await expect.poll(() => codeOf(closed, key)).toBeUndefined();
+  expect(await seen(closed)).toEqual(principal);
+});
+
+it("records keys that are made and revoked, without their secrets", async () => {
+  const { context, keys } = await start();
+  await keys.create({ name: "ann", staff: true });
+  await keys.revoke("ann");
+  const events = [];
+  for await (const { value } of context.bus.events.read()) events.push(value);
+  const data = { id: expect.any(String), name: "ann", staff: true };
+  expect(events.map((event) => [event.type, event.caller, event.data])).toEqual([
+    ["toolbus.key.created", "operator", data],
+    ["toolbus.key.revoked", "operator", data],
+  ]);
 });

@@ -1,27 +1,24 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { Caller, ServiceContext } from "@toolbus/bus";
+import type { ServiceContext } from "@toolbus/bus";
 import { UserError } from "@toolbus/runtime";
 import { createAddressCheck, isLoopback } from "./address.ts";
 import { type Cors, createCors } from "./cors.ts";
-import { cacheKeys, type KeyState } from "./key-cache.ts";
-import { hashOf, type StoredKey } from "./keys.ts";
+import { type Identity, identityOfKey, identityOfUser, type Principal } from "./identity.ts";
+import { cacheKeys, type KeyIndex, type KeyState } from "./key-cache.ts";
+import { hashOf, openKeys, personSchema, type StoredKey } from "./keys.ts";
 import { openRates } from "./rate.ts";
-import { INVALID_KEY, MISSING_KEY, type Refusal, UNAVAILABLE } from "./refusals.ts";
-import { readToken, signToken } from "./token.ts";
+import { INVALID_KEY, INVALID_USER, MISSING_KEY, NOT_FOR_USERS, type Refusal, UNAVAILABLE } from "./refusals.ts";
+import { type Claims, isDelegation, readToken, signToken } from "./token.ts";
+import { openUsage, type Usage } from "./usage.ts";
 
 const BEARER = /^Bearer +(\S+)$/i;
+const USER_HEADER = "toolbus-user";
+
+type Soon<T> = T | Promise<T>;
 
 export interface AuthContext extends ServiceContext {
   /** For services that one command starts for itself: a secret, known only to that process, that admits the operator. */
   operatorKey?: string;
-}
-
-export interface Identity {
-  /** Stable, and never used for another key. It says nothing of the secret. */
-  id: string;
-  caller: Caller;
-  /** Nothing when these requests are not counted. */
-  perMinute?: number;
 }
 
 /** With neither field, the service is open or the operator calls. */
@@ -34,24 +31,44 @@ export interface Auth {
   /** Checks Host and Origin. */
   checkAddress(headers: IncomingHttpHeaders): Refusal | undefined;
   /** Synchronous while the keys were read recently. Delegation tokens are refused unless `tokens` is set. */
-  authenticate(headers: IncomingHttpHeaders, accept?: { tokens: boolean }): Authentication | Promise<Authentication>;
+  authenticate(headers: IncomingHttpHeaders, accept?: { tokens: boolean }): Soon<Authentication>;
   /** Counts requests against the key's rate, across replicas: all of them, or none. */
   spend(identity: Identity | undefined, count?: number): Promise<Refusal | undefined> | undefined;
-  /** The bearer value with which to act for a key at the bridge, for 15 minutes or until the key is revoked. */
-  delegate(id: string | undefined): Promise<string | undefined>;
+  /** The bearer value with which to act for someone at the bridge, for 15 minutes or until their key is revoked. */
+  delegate(principal: Principal | undefined): Promise<string | undefined>;
   keysRequired(): Promise<boolean>;
+  usage: Usage;
 }
 
-function identityOf({ id, name, customer, tools, prompts, resources }: StoredKey, perMinute?: number): Identity {
-  return { id, caller: { name, customer, tools, prompts, resources }, perMinute };
+/** A backend's key acts as the user whom it names. Node reads a header's bytes as Latin-1, and a name is UTF-8. */
+function actingAs(key: StoredKey, header: string): Authentication {
+  if (!key.forUsers) return { refusal: NOT_FOR_USERS };
+  const user = personSchema.safeParse(Buffer.from(header, "latin1").toString()).data;
+  return user === undefined || user.includes("\ufffd")
+    ? { refusal: INVALID_USER }
+    : { identity: identityOfUser(key, user) };
+}
+
+/** The run that a token serves has been counted already. */
+function delegatedBy(claims: Claims | undefined, keys: KeyIndex | "open"): Identity | undefined {
+  if (!claims || "caller" in claims) return claims;
+  const key = keys === "open" ? undefined : keys.byId.get(claims.keyId);
+  return (
+    key && {
+      ...(claims.user === undefined ? identityOfKey(key) : identityOfUser(key, claims.user)),
+      perMinute: undefined,
+    }
+  );
 }
 
 /** Throws a `UserError` rather than leave a service open to the network by accident. */
 export async function openAuth(context: AuthContext): Promise<Auth> {
-  const { settings, operatorKey } = context;
+  const { settings, operatorKey, bus } = context;
   const checkAddress = createAddressCheck(settings);
-  const [currentKeys, spend, now] = await Promise.all([cacheKeys(context), openRates(context), context.bus.clock()]);
-  const keysRequired = async (): Promise<boolean> => (await currentKeys()) !== "open";
+  const keyStore = await openKeys(bus);
+  const [currentKeys, spend, now] = await Promise.all([cacheKeys(context, keyStore), openRates(context), bus.clock()]);
+  const isOpen = (keys: KeyState): boolean => keys === "open" && !settings.TOOLBUS_REQUIRE_KEYS;
+  const keysRequired = async (): Promise<boolean> => !isOpen(await currentKeys());
   const operatorHash = operatorKey && hashOf(operatorKey);
 
   if (!isLoopback(settings.TOOLBUS_HOST) && !settings.TOOLBUS_OPEN && !(await keysRequired())) {
@@ -60,19 +77,30 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
     );
   }
 
-  function admit(keys: KeyState, { authorization = "" }: IncomingHttpHeaders, tokens: boolean): Authentication {
-    if (keys === "open") return {};
-    const bearer = BEARER.exec(authorization)?.[1];
+  function admitDelegate(keys: KeyIndex | "open", bearer: string): Soon<Authentication> {
+    function check(secret: string): Authentication {
+      const identity = delegatedBy(readToken(secret, bearer, now()), keys);
+      return identity || isOpen(keys) ? { identity } : { refusal: INVALID_KEY };
+    }
+    if (keys !== "open") return check(keys.signingSecret);
+    return keyStore.signingSecret().then(check, () => ({ refusal: UNAVAILABLE }));
+  }
+
+  function admit(keys: KeyState, headers: IncomingHttpHeaders, tokens: boolean): Soon<Authentication> {
+    const bearer = BEARER.exec(headers.authorization ?? "")?.[1];
+    const user = headers[USER_HEADER]?.toString();
+    if (tokens && bearer && keys !== "unknown" && isDelegation(bearer)) return admitDelegate(keys, bearer);
+    // To ignore the header would give all of a backend's users the same threads, and every customer's data.
+    const asOperator = user === undefined ? {} : { refusal: NOT_FOR_USERS };
+    if (isOpen(keys)) return asOperator;
     if (!bearer) return { refusal: MISSING_KEY };
     // Only hashes are compared, so the time taken tells nothing about a key.
     const hash = hashOf(bearer);
-    if (hash === operatorHash) return {};
+    if (hash === operatorHash) return asOperator;
     if (keys === "unknown") return { refusal: UNAVAILABLE };
-    const key = keys.byHash.get(hash);
-    if (key) return { identity: identityOf(key, key.perMinute) };
-    const delegator = tokens && keys.byId.get(readToken(keys.signingSecret, bearer, now()) ?? "");
-    // The run that a token serves has been counted already.
-    return delegator ? { identity: identityOf(delegator) } : { refusal: INVALID_KEY };
+    const key = keys === "open" ? undefined : keys.byHash.get(hash);
+    if (!key) return { refusal: INVALID_KEY };
+    return user === undefined ? { identity: identityOfKey(key) } : actingAs(key, user);
   }
 
   return {
@@ -84,12 +112,15 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
       return keys instanceof Promise ? keys.then((read) => admit(read, headers, tokens)) : admit(keys, headers, tokens);
     },
     spend: (identity, count = 1) =>
-      identity?.perMinute && count > 0 ? spend(identity.id, identity.perMinute, count) : undefined,
-    async delegate(id) {
-      if (id === undefined) return operatorKey;
+      identity?.keyId && identity.perMinute && count > 0 ? spend(identity.keyId, identity.perMinute, count) : undefined,
+    async delegate(principal) {
+      if (!principal) return operatorKey;
       const keys = await currentKeys();
-      return typeof keys === "string" ? undefined : signToken(keys.signingSecret, id, now());
+      const secret =
+        typeof keys === "object" ? keys.signingSecret : await keyStore.signingSecret().catch(() => undefined);
+      return secret && signToken(secret, principal, now());
     },
     keysRequired,
+    usage: await openUsage(context),
   };
 }

@@ -1,3 +1,4 @@
-export { type Authentication, type Auth, type AuthContext, type Identity, openAuth } from "./auth.ts";
+export { type Authentication, type Auth, type AuthContext, openAuth } from "./auth.ts";
+export { type Identity, ownerId, ownersOf, type Principal } from "./identity.ts";
 export { type Grant, grantSchema, type Keys, newSecret, openKeys } from "./keys.ts";
 export { forbidden, type Refusal } from "./refusals.ts";

@@ -1,6 +1,6 @@
 import type { ServiceContext } from "@toolbus/bus";
 import { within } from "@toolbus/runtime";
-import { openKeys, type Ring, type StoredKey } from "./keys.ts";
+import type { Keys, Ring, StoredKey } from "./keys.ts";
 
 /** Under load the copy is renewed this early, in the background, so that no request waits for it. */
 const RENEW_AFTER_MS = 400;
@@ -29,8 +29,10 @@ function indexOf({ signingSecret, keys }: Ring): KeyIndex {
 }
 
 /** Returns a reader of this process's copy of the keys. It answers at once while the copy is fresh, and never rejects. */
-export async function cacheKeys({ bus, telemetry }: ServiceContext): Promise<() => KeyState | Promise<KeyState>> {
-  const keys = await openKeys(bus);
+export async function cacheKeys(
+  { telemetry }: ServiceContext,
+  keys: Keys,
+): Promise<() => KeyState | Promise<KeyState>> {
   let index: KeyIndex | undefined;
   /** When the last good read began. */
   let readAt = -Infinity;

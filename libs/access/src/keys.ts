@@ -9,15 +9,24 @@ import { z } from "zod";
 const MAX_KEYS = 1000;
 const MAX_RING_BYTES = 900 * 1024;
 const MAX_RATE = 1_000_000;
+const MAX_DAILY_TOKENS = 10 ** 12;
 const RING = "ring";
+const SECRET = "signing-secret";
 const MARKERS = "markers";
 const CHANGE_TOPIC = "keys-changed";
 
 const RATE_RULE = `A rate is a whole number from 1 to ${MAX_RATE} a minute, such as 60/min.`;
 const CUSTOMER_RULE = "A customer is 1 to 200 characters on one line.";
+const BUDGET_RULE = "A daily budget is a whole number of tokens, from 1 to a trillion.";
+
+/** The id of a user or a customer. */
+export const personSchema = z
+  .string()
+  .trim()
+  .regex(/^\P{Cc}{1,200}$/u, CUSTOMER_RULE);
 
 /** What a key is called and what it may do. A limit that is absent does not apply. */
-export const grantSchema = z.object({
+const limitsSchema = z.object({
   name: z
     .string()
     .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.@-]{0,63}$/u, "A name is up to 64 letters, digits and . _ @ - marks."),
@@ -42,14 +51,25 @@ export const grantSchema = z.object({
     .min(1, "Name at least one resource.")
     .optional(),
   perMinute: z.int(RATE_RULE).min(1, RATE_RULE).max(MAX_RATE, RATE_RULE).optional(),
-  customer: z
-    .string()
-    .trim()
-    .regex(/^\P{Cc}{1,200}$/u, CUSTOMER_RULE)
+  assistants: z
+    .array(
+      z.string().regex(/^[^\p{Cc}*]{1,64}$/u, "Give assistants by their exact names, with commas and no wildcards."),
+    )
+    .min(1, "Name at least one assistant.")
     .optional(),
+  dailyTokens: z.int(BUDGET_RULE).min(1, BUDGET_RULE).max(MAX_DAILY_TOKENS, BUDGET_RULE).optional(),
+  customer: personSchema.optional(),
+  /** It may act as any user and customer, whom it names in a header. */
+  forUsers: z.boolean().optional(),
+  staff: z.boolean().optional(),
 });
 
-const keySchema = grantSchema.extend({ id: z.string(), hash: z.string(), createdAt: z.string() });
+export const grantSchema = limitsSchema.refine(
+  ({ customer, forUsers, staff }) => customer === undefined || !(forUsers || staff),
+  "A key for one customer cannot also be for staff or for other users.",
+);
+
+const keySchema = limitsSchema.extend({ id: z.string(), hash: z.string(), createdAt: z.string() });
 const ringSchema = z.object({
   signingSecret: z.string(),
   keys: z.array(keySchema.extend({ marked: z.boolean().optional() })),
@@ -67,6 +87,8 @@ export interface Keys {
   create(grant: Grant): Promise<string>;
   /** Throws a `UserError` when there is no such key. */
   revoke(name: string): Promise<void>;
+  /** The ring's, which it takes over from the time before there were keys. */
+  signingSecret(): Promise<string>;
   /** Gives a marker to each key that was made without one. */
   upgrade(): Promise<void>;
   /** A hint that `read` has news. It is lost if NATS is away. */
@@ -87,6 +109,13 @@ export async function openKeys(bus: Bus): Promise<Keys> {
 
   const markers = await bus.bucket({ name: "keys", version: 1, schema: z.literal(true) });
 
+  const secrets = await bus.bucket({ name: "keys", version: 1, schema: z.string() });
+
+  async function signingSecret(): Promise<string> {
+    const ring = (await bucket.get(RING))?.value;
+    return ring?.signingSecret ?? String(await secrets.update(SECRET, (known) => (known ? undefined : newSecret())));
+  }
+
   /** A marker is written before its key, so it must be read after it. */
   async function working(keys: RingKeys): Promise<RingKeys> {
     const marked = new Set((await markers.keys([MARKERS])).map(([, id]) => id));
@@ -94,11 +123,16 @@ export async function openKeys(bus: Bus): Promise<Keys> {
   }
 
   async function change(next: (keys: RingKeys) => RingKeys): Promise<void> {
-    await bucket.update(RING, async (ring = { signingSecret: newSecret(), keys: [] }) => ({
-      ...ring,
-      keys: next(await working(ring.keys)),
+    await bucket.update(RING, async (ring) => ({
+      signingSecret: ring?.signingSecret ?? (await signingSecret()),
+      keys: next(await working(ring?.keys ?? [])),
     }));
     bus.broadcast(CHANGE_TOPIC, "");
+  }
+
+  /** A revocation must work on full storage too. Only the operator makes and revokes keys. */
+  function record(type: string, { id, name, customer, forUsers, staff }: StoredKey): Promise<void> {
+    return bus.events.record({ type, subject: name, caller: undefined, customer, data: { id, name, forUsers, staff } });
   }
 
   async function stored(): Promise<z.infer<typeof ringSchema> | undefined> {
@@ -111,6 +145,7 @@ export async function openKeys(bus: Bus): Promise<Keys> {
       const ring = await stored();
       return ring && { ...ring, keys: ring.keys.map(({ marked: _marked, ...key }) => key) };
     },
+    signingSecret,
     async upgrade() {
       const ids = (await stored())?.keys.flatMap(({ id, marked }) => (marked ? [] : id)) ?? [];
       if (ids.length === 0) return;
@@ -134,6 +169,7 @@ export async function openKeys(bus: Bus): Promise<Keys> {
         if (error instanceof UserError) await markers.erase([MARKERS, id]);
         throw error;
       });
+      await record("toolbus.key.created", key);
       return secret;
     },
     async revoke(name) {
@@ -145,6 +181,7 @@ export async function openKeys(bus: Bus): Promise<Keys> {
         if (!(key.marked && error instanceof StorageFullError)) throw error;
         bus.broadcast(CHANGE_TOPIC, "");
       });
+      await record("toolbus.key.revoked", key);
     },
     onChange: (listener) => void bus.listen(CHANGE_TOPIC, listener),
   };

@@ -1,6 +1,6 @@
 /** Why a request is turned away. Each service puts it in its own error format. It never repeats a key. */
 export interface Refusal {
-  status: 401 | 403 | 429 | 503;
+  status: 400 | 401 | 403 | 429 | 503;
   code: string;
   message: string;
   headers?: Record<string, string>;
@@ -20,6 +20,18 @@ export const INVALID_KEY: Refusal = {
   code: "invalid_key",
   message: "The key is wrong or has been revoked.",
   headers: { "www-authenticate": 'Bearer realm="toolbus", error="invalid_token"' },
+};
+
+export const NOT_FOR_USERS: Refusal = {
+  status: 403,
+  code: "forbidden",
+  message: "Only a key that was made with `toolbus keys create NAME --for-users` may send Toolbus-User.",
+};
+
+export const INVALID_USER: Refusal = {
+  status: 400,
+  code: "invalid_user",
+  message: "Toolbus-User must be 1 to 200 characters on one line, in UTF-8.",
 };
 
 export const UNAVAILABLE: Refusal = {

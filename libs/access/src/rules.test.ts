@@ -31,9 +31,21 @@ it("refuses the Origin of a sandboxed page, and a wildcard in the settings", () 
   expect(() => createAddressCheck({ TOOLBUS_HOST: "::1", TOOLBUS_ALLOWED_HOSTS: ["*"] })).toThrow(/no wildcards/);
 });
 
-it("reads a token only unchanged, under its secret, and for 15 minutes", () => {
-  const token = signToken("secret", "abc", 0);
-  expect(readToken("secret", token, 899_999)).toBe("abc");
+const caller = { name: "shop", user: "张三" };
+
+it.each([
+  [{ id: "abc", keyId: "abc", caller }, { keyId: "abc" }],
+  [
+    { id: "user/a/b", keyId: "abc", caller },
+    { keyId: "abc", user: "张三" },
+  ],
+  [
+    { id: "user/a/b", caller },
+    { id: "user/a/b", caller },
+  ],
+])("reads the token of %j only unchanged, under its secret, and for 15 minutes", (principal, claims) => {
+  const token = signToken("secret", principal, 0);
+  expect(readToken("secret", token, 899_999)).toEqual(claims);
   expect(readToken("secret", token, 900_000)).toBeUndefined();
   expect(readToken("other", token, 0)).toBeUndefined();
   for (let at = 0; at < token.length; at++) {

@@ -17,6 +17,7 @@ export {
 } from "./fold.ts";
 export {
   answerSchema,
+  type Approver,
   argumentsSchema,
   questionSchema,
   type Block,

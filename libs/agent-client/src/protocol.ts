@@ -51,6 +51,8 @@ export const pendingCallSchema = z.object({
   name: z.string(),
   arguments: args,
   question: questionSchema.optional(),
+  /** Only staff may approve it. Without this, it is for the run's own user to decide. */
+  approver: z.literal("staff").optional(),
 });
 
 const interrupt = z.object({
@@ -207,6 +209,7 @@ export type RunView = z.infer<typeof runViewSchema>;
 export type RunSummary = z.infer<typeof runSummarySchema>;
 export type ThreadView = z.infer<typeof threadViewSchema>;
 export type PendingCall = z.infer<typeof pendingCallSchema>;
+export type Approver = "user" | "staff";
 export type Question = z.infer<typeof questionSchema>;
 export type ImageRef = z.infer<typeof imageRefSchema>;
 export type Tokens = z.infer<typeof tokensSchema>;

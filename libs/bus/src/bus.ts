@@ -10,6 +10,7 @@ import { isTransient, MAIN_LANE, topicSubject } from "./protocol.ts";
 import type { ToolResult } from "./result.ts";
 import { type Bucket, type BucketOptions, openBucket } from "./store/bucket.ts";
 import { type Clock, openClock } from "./store/clock.ts";
+import { type EventStream, openEvents } from "./store/events.ts";
 import { type Journal, type JournalOptions, openJournal } from "./store/journal.ts";
 import { openPayloads } from "./store/payloads.ts";
 import { type Job, openQueue, type Queue, type QueueOptions } from "./store/queue.ts";
@@ -63,6 +64,7 @@ export interface Bus {
   request(topic: string, text: string, timeoutMs: number): Promise<"answered" | "absent" | "silent" | "unknown">;
   /** For the payloads of the calls that this connection makes and serves. */
   readonly budget: MemoryBudget;
+  readonly events: EventStream;
   /** The time that all replicas agree on. */
   clock(): Promise<Clock>;
   /** Rejects if the connection ends for good without `close`. */
@@ -88,11 +90,12 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
   const workers = new Set<Worker>();
   const storage = openStorage(connection, settings.TOOLBUS_STORAGE_REPLICAS, isTransient(lane));
   const payloads = openPayloads(storage);
+  const events = openEvents(storage);
   const budget = createBudget(settings);
   let clock: Promise<Clock> | undefined;
   let opening: Promise<RoutingTable> | undefined;
   const catalogue = (): Promise<RoutingTable> => (opening ??= openCatalogue(connection, lane));
-  const { start, call, callListed } = createCaller(connection, payloads, catalogue);
+  const { start, call, callListed } = createCaller(connection, payloads, events, catalogue);
   let following: Promise<Follow> | undefined;
 
   return {
@@ -101,7 +104,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
     transient: isTransient(lane),
     unready: () => (connection.connected ? storage.unready() : `NATS at ${connection.address} is not reachable.`),
     async serve(options) {
-      const worker = await startWorker({ connection, lane, payloads, call, budget, storage }, options);
+      const worker = await startWorker({ connection, lane, payloads, call, budget, storage, events }, options);
       workers.add(worker);
       return worker;
     },
@@ -130,6 +133,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
         },
       ),
     budget,
+    events,
     clock: () => (clock ??= openClock(storage)),
     lost: connection.lost,
     hasBucket: async (name) => (await storage.open(name, () => storage.streams())).includes(`KV_toolbus-${name}`),
@@ -143,6 +147,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
     },
     async close() {
       await Promise.all([...workers].map((worker) => worker.close()));
+      await events.settle();
       await connection.close();
     },
   };

@@ -1,11 +1,18 @@
 import { type Definition, isRepeatable, MAX_PAYLOAD_BYTES } from "./protocol.ts";
+import { mayCall } from "./reach.ts";
 import { failure, type ToolResult } from "./result.ts";
+import type { Caller } from "./tool.ts";
 
 // What the bus itself tells a caller.
 
 const CHECK_FIRST = "It may or may not have taken effect, so check before calling it again.";
 
 export const CANCELLED: ToolResult = failure("cancelled", "The call was cancelled.");
+
+/** For a caller to whom the tool is not offered. */
+export function forbidden(caller: Caller | undefined, { name }: Definition): ToolResult {
+  return failure("forbidden", mayCall(caller, name) ? `${name} is for staff.` : `This key may not call ${name}.`);
+}
 
 export function timedOut(tool: Definition, repeatable: boolean = isRepeatable(tool)): ToolResult {
   return failure("timeout", `${tool.name} did not finish in time.${repeatable ? "" : ` ${CHECK_FIRST}`}`);

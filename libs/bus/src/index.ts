@@ -7,17 +7,20 @@ export type { FeatureRequest } from "./client/forward.ts";
 export type { Follower, NoticeListener } from "./client/notices.ts";
 export { workerViews } from "./client/worker-views.ts";
 export { cannotAsk, type InputRequest, inputRequired, type Questions, questionsIn, refusalIn } from "./questions.ts";
-export { mayCall, mayGetPrompt, mayRead } from "./reach.ts";
+export { type CloudEvent, type EventDraft, eventSchema, personKey } from "./event.ts";
+export { isOffered, mayActAsStaff, mayAsk, mayCall, mayGetPrompt, mayRead } from "./reach.ts";
 export { MAX_URI_LENGTH } from "./uris.ts";
 export type { Invocation, RelayedTool } from "./worker/endpoint.ts";
 export type { Features } from "./worker/features.ts";
 export { serveModule } from "./worker/module.ts";
 export type { Clock } from "./store/clock.ts";
+export type { EventStream, Person } from "./store/events.ts";
 export { StorageFullError } from "./store/storage.ts";
 export type { Journal } from "./store/journal.ts";
 export type { Delivery, Queue } from "./store/queue.ts";
 export {
   ABANDONED_TOPIC,
+  callerSchema,
   capabilitiesSchema,
   DEFAULT_TIMEOUT_MS,
   type Definition,
@@ -48,4 +51,4 @@ export {
 } from "./tool.ts";
 export { failRunningCall } from "./worker/job.ts";
 export type { Worker, WorkerOptions } from "./worker/worker.ts";
-export type { Check, Command, CommandContext, Manifest } from "./worker/manifest.ts";
+export type { Check, Command, CommandContext, CustomerData, Manifest } from "./worker/manifest.ts";

@@ -95,6 +95,9 @@ export const FEATURES_DEFINITION: Definition = {
   annotations: { readOnlyHint: true },
 };
 
+/** True in the `_meta` of a tool that is for staff. */
+export const STAFF_KEY = "toolbus/staff";
+
 /** Whether a call may be sent twice. */
 export function isRepeatable({ annotations }: Definition): boolean {
   return annotations?.readOnlyHint === true || annotations?.idempotentHint === true;
@@ -179,6 +182,18 @@ export const capabilitiesSchema = z.object({
   roots: capability,
 });
 
+export const callerSchema = z.object({
+  name: z.string(),
+  user: z.string().optional(),
+  customer: z.string().optional(),
+  staff: z.boolean().optional(),
+  tools: names,
+  assistants: names,
+  prompts: names,
+  resources: names,
+  triggers: names,
+});
+
 export const requestSchema = z.object({
   arguments: argumentsSchema.optional(),
   /** In place of arguments that are too large for a message: their name in the object store. */
@@ -189,11 +204,9 @@ export const requestSchema = z.object({
   repeatable: z.boolean().optional(),
   /** The time left, not a time of day, since clocks differ between machines. */
   timeoutMs: z.number().min(0).max(MAX_TIMEOUT_MS).optional(),
-  caller: z
-    .object({ name: z.string(), customer: z.string().optional(), tools: names, prompts: names, resources: names })
-    .optional(),
+  caller: callerSchema.optional(),
   depth: z.number().optional(),
-  /** Calls with the same one come from one MCP session, else one thread, else one key. */
+  /** Calls with the same one come from one MCP session, else one thread, else one caller. */
   session: z.string().optional(),
   /** What the client put in its request's `_meta`, less what MCP and Toolbus use. */
   meta: argumentsSchema.optional(),
@@ -210,9 +223,9 @@ export function onlyLists({ arguments: args }: Request): boolean {
   return args?.method === "resources/list";
 }
 
-/** The session of a thread. `key` is the id of its owner's key. */
-export function threadSession(key: string | undefined, thread: string): string {
-  return `thread ${key ?? "-"} ${thread}`;
+/** The session of a thread. `owner` is the id of its owner's identity. */
+export function threadSession(owner: string | undefined, thread: string): string {
+  return `thread ${owner ?? "-"} ${thread}`;
 }
 
 /** A caller that names no session is one. */

@@ -1,6 +1,8 @@
+import { matchesGlob } from "@toolbus/runtime/glob";
+import { type Definition, STAFF_KEY } from "./protocol.ts";
 import type { Caller } from "./tool.ts";
 
-// What a key reaches. The operator, who is no `Caller`, reaches everything.
+// What a caller reaches. The operator, who is no `Caller`, reaches everything.
 
 /** `.` or `..` as a step of a path, however a server may come to read it. */
 const DOT_SEGMENT = /(^|[/\\]|%(25)*(2f|5c))(\.|%(25)*2e){1,2}($|[/\\?#;\s]|%(25)*(2f|5c|00))|\p{Cc}/iu;
@@ -9,8 +11,25 @@ const DOT_SEGMENT = /(^|[/\\]|%(25)*(2f|5c))(\.|%(25)*2e){1,2}($|[/\\?#;\s]|%(25
 const allows = (caller: Caller | undefined, list: string[] | undefined, fits: (entry: string) => boolean): boolean =>
   list ? list.some(fits) : caller?.tools === undefined;
 
+const isAmong = (patterns: string[] | undefined, name: string): boolean =>
+  patterns === undefined || patterns.some((each) => each === name || (each.includes("*") && matchesGlob(each, name)));
+
+/** By the name alone. `isOffered` also knows which tools are for staff. */
 export function mayCall(caller: Caller | undefined, tool: string): boolean {
-  return caller?.tools?.includes(tool) ?? true;
+  return isAmong(caller?.tools, tool);
+}
+
+/** A backend that is given one such tool by name needs no key that reads every run. */
+export function mayActAsStaff(caller: Caller | undefined, tool: string): boolean {
+  return !caller || caller.staff === true || (caller.customer === undefined && caller.tools?.includes(tool) === true);
+}
+
+export function isOffered(caller: Caller | undefined, { name, _meta }: Definition): boolean {
+  return !caller || (mayCall(caller, name) && (Object(_meta)[STAFF_KEY] !== true || mayActAsStaff(caller, name)));
+}
+
+export function mayAsk(caller: Caller | undefined, assistant: string): boolean {
+  return isAmong(caller?.assistants, assistant);
 }
 
 export function mayGetPrompt(caller: Caller | undefined, prompt: string): boolean {

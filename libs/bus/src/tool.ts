@@ -29,18 +29,35 @@ export interface ToolAnnotations {
   openWorldHint?: boolean;
 }
 
-/** Who is calling. It comes from the caller's key, never from a model or from a client's own fields. */
+/** Who is calling. It comes from a key or a verified token, never from a model or from a tool's arguments. */
 export interface Caller {
-  /** The key's name. */
+  /** The key's name. No key's has a colon: a token's is `oidc:SUB`, and a trigger's `trigger:NAME`. */
   name: string;
+  /** The person: a token's `sub`, or whom a backend names in `Toolbus-User`. */
+  user?: string;
   /** The only customer whose data this caller may see. */
   customer?: string;
-  /** The only tools that this caller may call. */
+  /** Reaches the tools that are for staff. `customer` and `tools` still hold. */
+  staff?: boolean;
+  /** The only tools that this caller may call. `*` stands for any text. */
   tools?: string[];
+  /** The same for assistants. */
+  assistants?: string[];
   /** The only prompts that it may get. A caller with `tools` and without this has none. */
   prompts?: string[];
   /** The same for resources: URIs, or their beginnings followed by `*`. */
   resources?: string[];
+  /** The triggers that led to this call, first to last. Its events start none of them again. */
+  triggers?: string[];
+}
+
+export interface EmitOptions {
+  /** What the event is about, such as a ticket's number. */
+  subject?: string;
+  /** The worker's events with the same id are stored once, so a handler that runs again may emit again. */
+  id?: string;
+  /** Whose data it is about. The default is the caller's customer. */
+  customer?: string;
 }
 
 /** What the client can be asked, as it declares that in MCP. */
@@ -83,6 +100,11 @@ export interface ToolContext {
   log(this: void, level: LogLevel, data: unknown): void;
   /** Calls another tool for the same caller, within this call's deadline. Failures come back as results. */
   call(this: void, tool: string, args?: Record<string, unknown>): Promise<CallResult>;
+  /**
+   * Adds an event to the stream, with this call's caller and trace, and resolves once it is stored. `type` is words with
+   * dots, such as `ticket.closed`, and `data` at most 64 KiB of JSON. It is an audit log, so leave secrets out.
+   */
+  emit(this: void, type: string, data?: unknown, options?: EmitOptions): Promise<void>;
   readonly capabilities: ClientCapabilities;
   /**
    * Asks the user. The handler stops here, and runs again from its start, on any replica, once there is an answer. So
@@ -110,6 +132,8 @@ export interface Tool<Args = unknown> {
   /** When given, every successful result must carry matching `structuredContent`. */
   outputSchema?: StandardSchema | JsonSchema;
   annotations?: ToolAnnotations;
+  /** Only staff and the operator list and call it, and a caller who is given it by its exact name and is no customer. */
+  staff?: boolean;
   /** As in MCP. These two reach clients unchanged. */
   icons?: object[];
   _meta?: Record<string, unknown>;

@@ -29,3 +29,13 @@ export function localTimeZone(): string {
   local ??= Intl.DateTimeFormat().resolvedOptions().timeZone;
   return !local || local === "Etc/Unknown" ? "UTC" : local;
 }
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: DAY_MS };
+
+export const DURATION_RULE = "must be up to 9999 seconds, minutes, hours or days, such as 12h or 30d";
+
+/** In milliseconds. Nothing for a text that breaks the rule. */
+export function parseDuration(text: string): number | undefined {
+  const [, count, unit = ""] = /^([1-9]\d{0,3})([smhd])$/.exec(text) ?? [];
+  return count === undefined ? undefined : Number(count) * (UNIT_MS[unit] ?? 0);
+}

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DURATION_RULE, parseDuration } from "./dates.ts";
 import { UserError } from "./errors.ts";
 
 export const text = z.string().optional();
@@ -17,13 +18,8 @@ export const wholeNumber = (min: number, max: number): z.ZodType<number, string>
 
 const port = wholeNumber(0, 65_535);
 
-const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
 /** In milliseconds. */
-export const duration = z
-  .string()
-  .regex(/^[1-9]\d{0,3}[smhd]$/, "must be up to 9999 seconds, minutes, hours or days, such as 12h or 30d")
-  .transform((text) => Number.parseInt(text, 10) * (UNIT_MS[text.slice(-1)] ?? 0));
+export const duration = z.string().transform(parseDuration).pipe(z.number(DURATION_RULE));
 
 export const flag = z.stringbool({ error: "must be 1 or 0" }).default(false);
 
@@ -77,6 +73,7 @@ const schema = z.object({
   TOOLBUS_API_KEY: text,
   TOOLBUS_ALLOWED_HOSTS: list.default([]),
   TOOLBUS_OPEN: flag,
+  TOOLBUS_REQUIRE_KEYS: flag,
   HTTP_PROXY: proxyUrl.optional(),
   HTTPS_PROXY: proxyUrl.optional(),
   NO_PROXY: z

@@ -23,7 +23,7 @@ async function promptApproval(runId: string, call: PendingCall, conversing: Conv
 /** Puts a call's question until the orchestrator takes the reply. It gives nothing if there was none. */
 async function promptAnswer(
   runId: string,
-  { id, name, question }: Required<Omit<PendingCall, "toolCallId">>,
+  { id, name, question }: Required<Omit<PendingCall, "toolCallId" | "approver">>,
   { orchestrator, screen, signal, fill }: Conversing,
 ): Promise<RunView | undefined> {
   for (;;) {

@@ -9,12 +9,16 @@ async function joinKeys(session: Session, usage: string): Promise<{ keys: Keys; 
   return { keys: await openKeys(bus), bus, where };
 }
 
-function limitsOf({ tools, prompts, resources, perMinute, customer }: Grant): string {
+function limitsOf(grant: Grant): string {
+  const { tools, prompts, resources, assistants, perMinute, dailyTokens, customer, forUsers, staff } = grant;
   const rate = perMinute ? `${perMinute}/min` : "unlimited";
-  const more = Object.entries({ prompts, resources }).map(([kind, list]) =>
+  const more = Object.entries({ prompts, resources, assistants }).map(([kind, list]) =>
     list ? `  ${kind}: ${list.join(",")}` : "",
   );
-  return `tools: ${tools?.join(",") ?? "all"}${more.join("")}  rate: ${rate}  customer: ${customer ?? "any"}`;
+  const usual = `tools: ${tools?.join(",") ?? "all"}${more.join("")}  rate: ${rate}  customer: ${customer ?? "any"}`;
+  return [usual, dailyTokens && `tokens: ${dailyTokens}/day`, forUsers && "for users", staff && "staff"]
+    .filter(Boolean)
+    .join("  ");
 }
 
 export async function createKey(session: Session, grant: Grant): Promise<void> {
@@ -23,7 +27,7 @@ export async function createKey(session: Session, grant: Grant): Promise<void> {
   process.stdout.write(`${await keys.create(grant)}\n`);
   report(`Created the key ${grant.name} in ${where}. It cannot be shown again.\n${limitsOf(grant)}`);
   if (isFirst) report("From now on the bridge and the orchestrator need a key: Authorization: Bearer KEY.");
-  const warning = grant.customer && overreachOf(grant, await bus.catalogue());
+  const warning = (grant.customer ?? grant.forUsers) && overreachOf(grant, await bus.catalogue());
   if (warning) report(`Warning: ${warning}`);
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { startFakeOpenAi } from "@toolbus/testkit/fakes/openai";
 import { expect, onTestFinished, test } from "vitest";
 import { rain, start, weather } from "../stack.fixture.ts";
-import { needsApproval } from "./assistant.ts";
+import { approverOf } from "./assistant.ts";
 
 function startWith(assistant, script, variables = {}) {
   const folder = mkdtempSync(join(tmpdir(), "assistants-"));
@@ -17,16 +17,18 @@ const OWN = { assistant: "own" };
 const WRITE = { name: "request_return", args: {} };
 
 test.each([
-  [{}, true, true],
-  [{}, false, false],
-  [{ "note_*": "never" }, true, false],
-  [{ "note_*": "user" }, false, true],
-  [{ "*": "user", note_add: "never" }, true, false],
-  [{ note_add: "user", "*": "never" }, false, true],
-  [{ "note_*": "never", "*_add": "user" }, true, true],
-  [{ other: "never" }, true, true],
-])("under %j, with writes %s, approval is needed: %s", (approval, writes, needed) => {
-  expect(needsApproval({ approval }, "note_add", writes)).toBe(needed);
+  [{}, true, "user"],
+  [{}, false, undefined],
+  [{ "note_*": "never" }, true, undefined],
+  [{ "note_*": "user" }, false, "user"],
+  [{ "*": "user", note_add: "never" }, true, undefined],
+  [{ note_add: "user", "*": "never" }, false, "user"],
+  [{ "note_*": "never", "*_add": "user" }, true, "user"],
+  [{ other: "never" }, true, "user"],
+  [{ "note_*": "user", "*_add": "staff" }, false, "staff"],
+  [{ "*": "staff", note_add: "user" }, true, "user"],
+])("under %j, with writes %s, the approver is %s", (approval, writes, approver) => {
+  expect(approverOf({ approval }, "note_add", writes)).toBe(approver);
 });
 
 test("offers the tools that match a pattern", async () => {

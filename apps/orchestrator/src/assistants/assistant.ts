@@ -1,3 +1,4 @@
+import type { Approver } from "@toolbus/agent-client";
 import { matchesGlob } from "@toolbus/runtime/glob";
 import { z } from "zod";
 import { modelName } from "../settings.ts";
@@ -47,8 +48,8 @@ export const assistantSchema = z.strictObject(
       .optional()
       .describe(`How often the model may think in one run. The default is ${DEFAULT_MAX_TURNS}.`),
     approval: z
-      .record(pattern, z.enum(["never", "user"], "must be never or user"), {
-        error: ({ code }) => (code === "invalid_key" ? PATTERN : "must map tools to never or user"),
+      .record(pattern, z.enum(["never", "user", "staff"], "must be never, user or staff"), {
+        error: ({ code }) => (code === "invalid_key" ? PATTERN : "must map tools to never, user or staff"),
       })
       .refine((all) => Object.keys(all).length <= MAX_PATTERNS, `must name at most ${MAX_PATTERNS} tools`)
       .optional()
@@ -63,10 +64,11 @@ export function mayUse({ tools }: Assistant, tool: string): boolean {
   return tools?.some((each) => matchesGlob(each, tool)) ?? true;
 }
 
-/** A tool's own name comes before any pattern, and of two patterns the one that asks. */
-export function needsApproval({ approval = {} }: Assistant, tool: string, writes: boolean): boolean {
+/** A tool's own name comes before any pattern, and of two patterns the stricter. Nothing when nobody has to approve. */
+export function approverOf({ approval = {} }: Assistant, tool: string, writes: boolean): Approver | undefined {
   const rules = Object.entries(approval).filter(([each]) => matchesGlob(each, tool));
   const own = rules.filter(([each]) => each === tool);
-  if (rules.length === 0) return writes;
-  return (own.length > 0 ? own : rules).some(([, approver]) => approver !== "never");
+  if (rules.length === 0) return writes ? "user" : undefined;
+  const named = new Set((own.length > 0 ? own : rules).map(([, approver]) => approver));
+  return (["staff", "user"] as const).find((approver) => named.has(approver));
 }

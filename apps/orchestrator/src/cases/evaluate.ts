@@ -153,7 +153,7 @@ export async function prepareEvaluation(given: Case, options: EvaluationOptions)
         contextChars,
         maxTurns: assistant.maxTurns ?? DEFAULT_MAX_TURNS,
         toolbox: replayToolbox(given, assistant, model, settings.TOOLBUS_TOOL_SEARCH_THRESHOLD),
-        needsApproval: () => false,
+        approverOf: () => undefined,
         decisions: new Map(),
         images: NO_IMAGES,
         telemetry,

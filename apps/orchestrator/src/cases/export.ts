@@ -12,7 +12,7 @@ import { messagesIn } from "../graph/messages.ts";
 import { isEvent, type LogRecord } from "../graph/records.ts";
 import { mayBeOwnTool } from "../graph/toolbox.ts";
 import { saidBefore } from "../runs/earlier.ts";
-import { hasEnded, type Run } from "../runs/run.ts";
+import { hasEnded, principalOf, type Run } from "../runs/run.ts";
 import { type Setup, setupOf } from "../runs/setups.ts";
 import type { Loaded, Store } from "../runs/store.ts";
 import type { OrchestratorSettings } from "../settings.ts";
@@ -75,7 +75,7 @@ async function liveSetup(options: ExportOptions, run: Run, signal: AbortSignal):
   const assistant = assistantOfRun(assistants, run) ?? { name: run.assistant, description: "", prompt: "" };
   const mcp = await connectMcp({
     mcpUrl,
-    token: () => auth.delegate(run.owner),
+    token: () => auth.delegate(principalOf(run)),
     allowed: (tool) => mayUse(assistant, tool),
     waitMs: 0,
     callTimeoutMs: 0,

@@ -63,8 +63,13 @@ export function awaitingApproval({ messages }: RunState, run: RunContext): Pendi
   const { decisions, recorder } = run;
   if (callsIn(messages.at(-1)).some(({ id = "" }) => decisions.has(id))) return [];
   return review(messages)
-    .filter(({ id, call, refusal }) => !refusal && run.needsApproval(call.name) && !recorder.outcomeOf(id))
-    .map(({ id, call }) => ({ id, name: call.name, arguments: call.args }));
+    .filter(({ id, call, refusal }) => !refusal && run.approverOf(call.name) && !recorder.outcomeOf(id))
+    .map(({ id, call: { name, args } }) => ({
+      id,
+      name,
+      arguments: args,
+      ...(run.approverOf(name) === "staff" && { approver: "staff" as const }),
+    }));
 }
 
 /** A call's questions are put one after another. */
@@ -157,7 +162,7 @@ export const act: Node = async ({ messages }, run) => {
     const earlier = recorder.sendingOf(id);
     // The version that took the call must have allowed a repeat, and so must the one that would take it now.
     if (earlier && !(earlier.repeatable && effect === "once")) return INTERRUPTED;
-    if (!(decisions.get(id) ?? !run.needsApproval(call.name))) return REJECTED;
+    if (!(decisions.get(id) ?? !run.approverOf(call.name))) return REJECTED;
     if (!recorder.inquiryOf(id) && (await loopsInTurn(call))) return REPEATED;
     if (effect !== "none") recorder.emit({ type: "sending", callId: id, repeatable: effect === "once" });
     counts.made++;

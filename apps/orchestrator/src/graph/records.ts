@@ -4,6 +4,7 @@
  * model is shown all follow from it. docs/architecture.md describes the format.
  */
 import { runEventSchema, tokensSchema } from "@toolbus/agent-client";
+import { callerSchema } from "@toolbus/bus";
 import { type Attributes, parseJson } from "@toolbus/runtime";
 import { z } from "zod";
 import { roundSchema } from "./outcomes.ts";
@@ -32,9 +33,14 @@ export const headerSchema = z.object({
   id: z.string(),
   /** Random, so it names this run and no other, ever. */
   uid: z.string(),
-  /** The id of the key that made it. */
+  /** The id of the identity that made it. */
   owner: z.string().optional(),
   ownerName: z.string().optional(),
+  /** With these two, that is its `Principal`. A run that has no `caller` is its key's own. */
+  keyId: z.string().optional(),
+  caller: callerSchema.optional(),
+  /** What started it, if no question did: a trigger's name, and its event's type and subject. */
+  trigger: z.object({ name: z.string(), type: z.string().optional(), subject: z.string().optional() }).optional(),
   threadId: z.string(),
   /** Its thread is left out of the list of threads. */
   unlisted: z.boolean().optional(),

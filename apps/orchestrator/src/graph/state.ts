@@ -1,6 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { Annotation } from "@langchain/langgraph/web";
-import type { PendingCall } from "@toolbus/agent-client";
+import type { Approver, PendingCall } from "@toolbus/agent-client";
 import type { Telemetry } from "@toolbus/runtime";
 import type { Model } from "../models/model.ts";
 import type { Images } from "./images.ts";
@@ -18,7 +18,8 @@ export interface RunContext {
   setup?: Promise<string | undefined>;
   contextChars: number;
   maxTurns: number;
-  needsApproval(tool: string): boolean;
+  /** Nothing when its calls need no approval. */
+  approverOf(tool: string): Approver | undefined;
   toolbox: Toolbox;
   images: Images;
   telemetry: Telemetry;

@@ -1,5 +1,3 @@
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import type { Bus } from "@toolbus/bus";
 import { type MemoryBudget, type Telemetry, VERSION } from "@toolbus/runtime";
 import { Hono } from "hono";
@@ -10,35 +8,9 @@ import type { Threads } from "../runs/threads.ts";
 import { admit, authenticate, checkAddress, type Env } from "./middleware.ts";
 import { openAiRoutes } from "./openai/routes.ts";
 import { openApiDocument } from "./openapi.ts";
+import { pageRoutes } from "./page-routes.ts";
 import { runRoutes } from "./run-routes.ts";
 import { toolRoutes } from "./tool-routes.ts";
-
-const FILES = {
-  "/": { name: "index.html", type: "text/html; charset=utf-8" },
-  "/app.js": { name: "app.js", type: "text/javascript; charset=utf-8" },
-  "/app.css": { name: "app.css", type: "text/css; charset=utf-8" },
-  "/favicon.svg": { name: "favicon.svg", type: "image/svg+xml" },
-};
-
-/** `data:` is for the images and sound in a tool's result. It reaches no host, and an image runs no script. */
-const HEADERS = {
-  "content-security-policy":
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-  "x-content-type-options": "nosniff",
-  "referrer-policy": "no-referrer",
-  "cache-control": "no-cache",
-};
-
-/** The console's files, from the folder that the build wrote them to. They need no key. */
-function pageRoutes(folder: string): Hono<Env> {
-  const app = new Hono<Env>();
-  for (const [path, { name, type }] of Object.entries(FILES)) {
-    app.get(path, async (c) =>
-      c.body(await readFile(join(folder, name), "utf8"), 200, { ...HEADERS, "content-type": type }),
-    );
-  }
-  return app;
-}
 
 interface ApiOptions extends ExportOptions {
   bus: Bus;
@@ -70,7 +42,7 @@ export function createApi(options: ApiOptions): Hono<Env> {
   );
   app.on("GET", ["/openapi.json", "/v1/openapi.json"], (c) => c.json(openApiDocument()));
 
-  if (options.consoleFolder) app.route("/", pageRoutes(options.consoleFolder));
+  app.route("/", pageRoutes(options));
 
   app.use("/v1/*", authenticate(auth), admit(options.budget));
   app.route("/v1", runRoutes(options));

@@ -1,7 +1,7 @@
 import type { PendingCall } from "@toolbus/agent-client";
 import { z } from "zod";
 import type { Decision } from "../runs/decisions.ts";
-import type { ClientHistory } from "../runs/service.ts";
+import type { ClientHistory } from "../runs/start.ts";
 
 const MAX_QUESTION_CHARS = 100_000;
 

@@ -107,8 +107,11 @@ export function runRoutes(options: RouteOptions): Hono<Env> {
     }
     await spend(auth, c);
     const trace = readTrace((name) => c.req.header(name));
-    const caller = { owner: ownerOf(c), ownerName: c.get("identity")?.caller.name };
-    return stream(c, await runs.start({ ...input, ...caller, assistant, trace }, c.get("closed")), 0);
+    return stream(
+      c,
+      await runs.start({ ...input, principal: c.get("identity"), assistant, trace }, c.get("closed")),
+      0,
+    );
   });
 
   app.get("/run-summaries", async (c) => c.json(await runs.list(ownerOf(c), { ...pageOf(c), ...filtersOf(c) })));

@@ -37,7 +37,7 @@ export function toolRoutes({ auth, bus, mcpUrl }: { auth: Auth; bus: Bus; mcpUrl
   const app = new Hono<Env>();
 
   async function withMcp<T>(c: Context<Env>, work: (mcp: McpClient) => Promise<T>): Promise<T> {
-    const token = (): Promise<string | undefined> => auth.delegate(c.get("identity")?.id);
+    const token = (): Promise<string | undefined> => auth.delegate(c.get("identity"));
     const options = { mcpUrl, token, waitMs: 0, callTimeoutMs: CALL_TIMEOUT_MS, signal: c.req.raw.signal };
     const mcp = await connectMcp({ ...options, keepsContent: true }).catch(refuseAsUnavailable);
     return work(mcp).finally(() => mcp.close());

@@ -1,8 +1,8 @@
 import { type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import type { Auth } from "@toolbus/access";
-import type { RunFacts, RunResult } from "@toolbus/agent-client";
+import type { Approver, RunFacts, RunResult } from "@toolbus/agent-client";
 import { activeTrace, type Reservation, type Span, type Telemetry } from "@toolbus/runtime";
-import { type Assistant, DEFAULT_MAX_TURNS, mayUse, needsApproval } from "../assistants/assistant.ts";
+import { approverOf, type Assistant, DEFAULT_MAX_TURNS, mayUse } from "../assistants/assistant.ts";
 import { type AgentDefaults, type Assistants, assistantOfRun, systemPrompt } from "../assistants/index.ts";
 import { RunError } from "../errors.ts";
 import { callsIn, lastExchange, recentExchanges, sizeOf } from "../graph/history.ts";
@@ -22,7 +22,7 @@ import { saidBefore } from "./earlier.ts";
 import { findUnverified } from "./grounding/index.ts";
 import { runBytes } from "./memory.ts";
 import type { RunMeter } from "./metrics.ts";
-import { callIdOf, pauseEvent, startEvents } from "./run.ts";
+import { callIdOf, isTriggered, pauseEvent, principalOf, startEvents } from "./run.ts";
 import { setupOf } from "./setups.ts";
 import type { SpanJournal } from "./span-journal.ts";
 import { type Store, threadKey } from "./store.ts";
@@ -111,11 +111,11 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
     const expected = toolsToAwait(invocation, messages);
     const mcp = await connectMcp({
       mcpUrl,
-      token: () => auth.delegate(run.owner),
+      token: () => auth.delegate(principalOf(run)),
       hasKey: run.owner !== undefined,
       allowed: (tool) => mayUse(assistant, tool),
       threadId: run.threadId,
-      takesQuestions: true,
+      takesQuestions: !isTriggered(run),
       expected,
       waitMs: BRIDGE_WAIT_MS[expected ? "resumed" : "usual"],
       callTimeoutMs: limitMs,
@@ -130,9 +130,11 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
       contextChars,
       maxTurns: assistant.maxTurns ?? DEFAULT_MAX_TURNS,
       toolbox,
-      needsApproval: (tool: string) =>
-        mcp.tools.some(({ name }) => name === tool) &&
-        needsApproval(assistant, tool, toolbox.effectOf(tool) !== "none"),
+      approverOf(tool: string): Approver | undefined {
+        if (!mcp.tools.some(({ name }) => name === tool)) return undefined;
+        const approver = approverOf(assistant, tool, toolbox.effectOf(tool) !== "none");
+        return approver && isTriggered(run) ? "staff" : approver;
+      },
       images: store.images.open(threadKey(run), memory.another(), signal),
       telemetry,
       withSpan: journal.withSpan,

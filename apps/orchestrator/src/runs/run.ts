@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Principal } from "@toolbus/access";
 import { type PendingCall, pendingIn, type RunEvent, type RunFacts, type RunView } from "@toolbus/agent-client";
 import type { TraceCarrier } from "@toolbus/runtime";
 import { bytesOf, type Log } from "../graph/log.ts";
@@ -47,6 +48,15 @@ export interface Run extends RunHeader, Omit<RunView, "question"> {
   /** It was resumed without a follower, so having none does not mean that it was abandoned. */
   unattended?: boolean;
 }
+
+/** Whom a run acts for. Nothing for the operator. */
+export function principalOf({ owner, ownerName = "", keyId, caller }: RunHeader): Principal | undefined {
+  if (owner === undefined) return undefined;
+  return caller ? { id: owner, keyId, caller } : { id: owner, keyId: owner, caller: { name: ownerName } };
+}
+
+/** A trigger's run has no user to approve its calls or to answer their questions. */
+export const isTriggered = ({ caller }: RunHeader): boolean => caller?.triggers !== undefined;
 
 export const callIdOf = ({ id, toolCallId = id }: PendingCall): string => toolCallId;
 

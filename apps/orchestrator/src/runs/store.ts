@@ -2,6 +2,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { runSummarySchema, threadViewSchema } from "@toolbus/agent-client";
 import {
   type Bucket,
+  type Bus,
   type Clock,
   type Journal,
   type Queue,
@@ -86,12 +87,15 @@ export interface Store {
 
 export type ThreadAddress = Pick<RunHeader, "owner" | "threadId" | "unlisted">;
 
-/** Where one key's threads are. */
+/** A person's identities share the first steps of their ids, so all that is theirs lies under one path. */
+const pathOf = (owner: string | undefined): string[] => (owner ?? "").split("/");
+
+/** Where one owner's threads are. */
 export function threadsOf(owner: string | undefined, unlisted: boolean | undefined): string[] {
-  return [unlisted ? "unlisted" : "listed", owner ?? ""];
+  return [unlisted ? "unlisted" : "listed", ...pathOf(owner)];
 }
 
-/** Two keys may use one thread id without ever meeting. */
+/** Two owners may use one thread id without ever meeting. */
 export function threadKey({ owner, threadId, unlisted }: ThreadAddress): string[] {
   const digest = createHash("sha256")
     .update(JSON.stringify([owner, threadId]))
@@ -99,7 +103,7 @@ export function threadKey({ owner, threadId, unlisted }: ThreadAddress): string[
   return [...threadsOf(owner, unlisted), digest];
 }
 
-export const summariesOf = (owner: string | undefined): string[] => [owner ?? ""];
+export const summariesOf = (owner: string | undefined): string[] => pathOf(owner);
 export const summaryKey = ({ owner, uid }: RunHeader): string[] => [...summariesOf(owner), uid];
 
 /** Names a run's latest invocation. A client's own name for it need not be unique. */
@@ -116,6 +120,13 @@ export const TOPICS = {
   holder: (holder: string): string => `run-holder.${holder}`,
   stack: (stack: string): string => `run-stack.${stack}`,
 };
+
+/** How long a listener at one of those has to answer. */
+export const PROBE_TIMEOUT_MS = 1000;
+
+/** Returns a function that stops counting. */
+export const countAsFollower = (bus: Bus, uid: string): (() => void) =>
+  bus.listen(TOPICS.followers(uid), () => undefined);
 
 export async function openStore(context: ServiceContext<OrchestratorSettings>): Promise<Store> {
   const { bus, settings } = context;

@@ -1,12 +1,14 @@
 import { activeSpan, activeTrace } from "@toolbus/runtime";
 import { headers, type MsgHdrs } from "nats";
 import type { Connection } from "../connection.ts";
-import { CANCELLED } from "../failures.ts";
+import { CANCELLED, forbidden } from "../failures.ts";
 import { meterOf } from "../metrics.ts";
 import { MAX_DEPTH } from "../protocol.ts";
 import { failure, type ToolResult } from "../result.ts";
-import { mayCall } from "../reach.ts";
+import { isOffered } from "../reach.ts";
+import type { EventStream } from "../store/events.ts";
 import type { Payloads } from "../store/payloads.ts";
+import { audited } from "./audit.ts";
 import { type Backlog, createBacklog } from "./backlog.ts";
 import type { Listing, RoutingTable } from "./catalogue.ts";
 import { type CallOptions, dispatch, type StartedCall } from "./dispatch.ts";
@@ -37,8 +39,7 @@ function refusalOf(
   { definition, conflict, features }: Listing,
   { caller, depth = 0 }: CallOptions,
 ): ToolResult | undefined {
-  if (!features && !mayCall(caller, definition.name))
-    return failure("forbidden", `This key may not call ${definition.name}.`);
+  if (!features && !isOffered(caller, definition)) return forbidden(caller, definition);
   if (conflict) return failure("conflict", conflict);
   return depth > MAX_DEPTH ? failure("too_deep", `Tools may call tools ${MAX_DEPTH} deep at most.`) : undefined;
 }
@@ -46,6 +47,7 @@ function refusalOf(
 export function createCaller(
   connection: Connection,
   payloads: Payloads,
+  events: EventStream,
   openRouting: () => Promise<RoutingTable>,
 ): { start: Start; call: Call; callListed: CallListed } {
   const inbox = openInbox(connection);
@@ -64,6 +66,14 @@ export function createCaller(
   }
 
   function startRound(routing: RoutingTable, listing: Listing, args: Arguments, options: CallOptions): StartedCall {
+    const refusal = refusalOf(listing, options);
+    if (refusal) return { result: Promise.resolve(refusal), cancel: () => undefined };
+    const { name: tool, annotations } = listing.definition;
+    if (annotations?.readOnlyHint) return send(routing, listing, args, options);
+    return audited(events, { tool, caller: options.caller }, () => send(routing, listing, args, options));
+  }
+
+  function send(routing: RoutingTable, listing: Listing, args: Arguments, options: CallOptions): StartedCall {
     const counters = meter(listing.definition.name);
     const context = {
       connection,
@@ -77,11 +87,7 @@ export function createCaller(
       headers: traceHeaders(),
     };
     let cancel = (): void => undefined;
-    const result = new Promise<ToolResult>((resolve) => {
-      const refusal = refusalOf(listing, options);
-      if (refusal) resolve(refusal);
-      else cancel = dispatch(context, args, options, resolve);
-    });
+    const result = new Promise<ToolResult>((resolve) => (cancel = dispatch(context, args, options, resolve)));
     return { result, cancel };
   }
 

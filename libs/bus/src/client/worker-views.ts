@@ -1,4 +1,4 @@
-import { mayCall, mayGetPrompt, mayRead, mayReadAny } from "../reach.ts";
+import { isOffered, mayGetPrompt, mayRead, mayReadAny } from "../reach.ts";
 import type { Caller } from "../tool.ts";
 import type { Catalogue, FeatureListing } from "./catalogue.ts";
 
@@ -25,8 +25,8 @@ export function workerViews(catalogue: Catalogue, caller: Caller | undefined): W
     const { instructions, prompts = [] } = listing.features;
     const tools = catalogue
       .list()
-      .flatMap(({ service, definition: { name } }) =>
-        service === listing.service && mayCall(caller, name) ? name : [],
+      .flatMap(({ service, definition }) =>
+        service === listing.service && isOffered(caller, definition) ? definition.name : [],
       );
     const resources = readsFrom(caller, listing);
     const uses = !caller?.tools || tools.length > 0 || prompts.some(({ name }) => mayGetPrompt(caller, name));

@@ -2,6 +2,8 @@
 import { errorFor } from "./api.ts";
 import { REFUSALS, type Storage, withRetries } from "./storage.ts";
 
+const MAX_BATCH = 64;
+
 /** Where a key's messages are. The subject may be a pattern. */
 export interface Address {
   stream: string;
@@ -43,6 +45,23 @@ export function messageAfter(
 
 export async function* forwards(storage: Storage, address: Address, after = 0): AsyncGenerator<Message> {
   for (let message; (message = await messageAfter(storage, address, after)); after = message.seq) yield message;
+}
+
+/** `forwards` for a subject that has most of its stream's messages. It asks for as many at once as have lately been there. */
+export async function* forwardsInBatches(storage: Storage, address: Address, after: number): AsyncGenerator<Message> {
+  for (let width = 1; ; ) {
+    const asked = Array.from({ length: width }, (_, ahead) => messageAfter(storage, address, after + ahead));
+    let found = 0;
+    for (const message of await Promise.all(asked)) {
+      // A later answer may have a message that came meanwhile, but not all of them.
+      if (!message) return;
+      if (message.seq <= after) continue;
+      after = message.seq;
+      found++;
+      yield message;
+    }
+    width = Math.min(MAX_BATCH, 2 * found);
+  }
 }
 
 /**

@@ -1,7 +1,7 @@
 import { activeSpan, messageOf, type Telemetry, UserError } from "@toolbus/runtime";
 import { rounded } from "@toolbus/runtime/json";
 import { z } from "zod";
-import { CANCELLED } from "../failures.ts";
+import { CANCELLED, forbidden } from "../failures.ts";
 import {
   DEFAULT_TIMEOUT_MS,
   type Definition,
@@ -10,8 +10,10 @@ import {
   MAX_TIMEOUT_MS,
   type Reply,
   type Request,
+  STAFF_KEY,
   TOOL_NAME,
 } from "../protocol.ts";
+import { isOffered } from "../reach.ts";
 import { failure, resultSchema, ToolError, type ToolResult } from "../result.ts";
 import type { Tool, ToolContext } from "../tool.ts";
 import { checkWithoutBlanks } from "./blanks.ts";
@@ -52,6 +54,7 @@ const toolSchema = z.object(
       .string("is missing")
       .regex(TOOL_NAME, "must be at most 64 letters, digits, underscores and dashes, and start with a letter"),
     timeoutMs: z.number(timeoutError).positive(timeoutError).max(MAX_TIMEOUT_MS, timeoutError).optional(),
+    staff: z.boolean("must be true or false").optional(),
     handler: z.custom((value) => typeof value === "function", "must be a function"),
   },
   "must be an object with a name and a handler",
@@ -105,7 +108,7 @@ function compileRelay(tool: RelayedTool, telemetry: Telemetry): Endpoint {
 }
 
 function compileTool(tool: Tool, telemetry: Telemetry): Endpoint {
-  const { name, timeoutMs = DEFAULT_TIMEOUT_MS } = toolSchema.parse(tool);
+  const { name, staff, timeoutMs = DEFAULT_TIMEOUT_MS } = toolSchema.parse(tool);
   const { title, description, annotations, icons, _meta } = tool;
   const input = compileSchema(tool.inputSchema ?? { type: "object", properties: {} }, "input");
   const output = tool.outputSchema && compileSchema(tool.outputSchema, "output");
@@ -117,13 +120,16 @@ function compileTool(tool: Tool, telemetry: Telemetry): Endpoint {
     outputSchema: output?.json,
     annotations,
     icons,
-    _meta,
+    _meta: staff ? { ..._meta, [STAFF_KEY]: true } : _meta,
   };
+  const listed = definitionSchema.parse(definition);
 
   return {
-    definition: definitionSchema.parse(definition),
+    definition: listed,
     timeoutMs,
     async invoke(args, invocation) {
+      // Callers check this too, unless they were written before a tool could be for staff.
+      if (staff && !isOffered(invocation.request.caller, listed)) return forbidden(invocation.request.caller, listed);
       try {
         const plain = rounded(args);
         // A JSON Schema's check writes its defaults into the value.

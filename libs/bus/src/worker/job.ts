@@ -3,9 +3,11 @@ import { ATTR, failSpan, type MemoryBudget, messageOf, readTrace, type Reservati
 import type { Msg } from "nats";
 import { type Call, UnknownToolError } from "../client/call.ts";
 import type { Connection } from "../connection.ts";
+import { checkEmitted } from "../event.ts";
 import { overloaded, timedOut, tooLarge } from "../failures.ts";
 import { argumentsSchema, type Reply, type Request } from "../protocol.ts";
 import { errorOf, failure, type ToolResult } from "../result.ts";
+import type { EventStream } from "../store/events.ts";
 import type { Payloads } from "../store/payloads.ts";
 import type { Storage } from "../store/storage.ts";
 import type { ToolContext } from "../tool.ts";
@@ -54,6 +56,7 @@ export interface WorkerContext {
   call: Call;
   budget: MemoryBudget;
   storage: Storage;
+  events: EventStream;
 }
 
 /** One call, as a worker runs it. */
@@ -67,7 +70,7 @@ export interface Job {
 }
 
 export function startJob(
-  { connection, payloads, call }: WorkerContext,
+  { connection, payloads, call, events }: WorkerContext,
   route: Route,
   { reply, headers }: Msg,
   request: Request,
@@ -133,6 +136,10 @@ export function startJob(
       }).catch((error: unknown) =>
         error instanceof UnknownToolError ? failure("unavailable", error.message) : Promise.reject(error),
       ),
+    async emit(type, data, options) {
+      const draft = checkEmitted({ ...options, type, data });
+      await events.publish(events.create({ ...draft, caller: request.caller }), { once: draft.id !== undefined });
+    },
     capabilities: capabilities ?? {},
     elicit: asker.elicit,
     sample: asker.sample,

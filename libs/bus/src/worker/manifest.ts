@@ -15,6 +15,15 @@ export interface Manifest<Own = unknown> {
   checks?(settings: Settings & Own): Promise<Record<string, Check>>;
   /** Adds `toolbus NAME COMMAND`. */
   commands?: { name: string; description: string; list: Command<Own>[] };
+  /** For `toolbus users export` and `erase`. */
+  customerData?(context: ServiceContext<Own>): Promise<CustomerData>;
+}
+
+/** What a worker stores of one customer, by kind, in the plural. */
+export interface CustomerData {
+  export(customer: string): Promise<Record<string, unknown[]>>;
+  /** Gives how many of each there were. An erasure that was interrupted can be done again. */
+  erase(customer: string): Promise<Record<string, number>>;
 }
 
 /** Returns what it saw, or a note about what is off. Whatever it throws is the failure, and names the fix. */

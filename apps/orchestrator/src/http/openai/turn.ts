@@ -66,8 +66,7 @@ export async function takeTurn(
   if (paused) await runs.cancel(paused);
   const run = await runs.start(
     {
-      owner,
-      ownerName: c.get("identity")?.caller.name,
+      principal: c.get("identity"),
       ...(isTask ? { assistant: TASK_ASSISTANT.name, taskOf: assistant } : { assistant }),
       threadId: randomUUID(),
       unlisted: true,

@@ -1,0 +1,61 @@
+// The commands with which an operator looks after the callers of a stack.
+import type { Command } from "commander";
+import * as read from "./arguments.ts";
+import { once } from "./once.ts";
+
+function addKeysCommands(program: Command): void {
+  const load = (): Promise<typeof import("./commands/keys.ts")> => import("./commands/keys.ts");
+  const keys = program.command("keys").description("manage the API keys of the bridge and the orchestrator");
+
+  keys
+    .command("create")
+    .description("print a new key; after the first, every HTTP caller needs one")
+    .argument("<name>", "who or what the key is for")
+    .option("--tools <a,b>", "the only tools that it may list and call", read.names)
+    .option("--prompts <a,b>", "the only prompts that it may get (with --tools, the default is none)", read.names)
+    .option(
+      "--resources <uri,uri*>",
+      "the only resources that it may read (with --tools, the default is none)",
+      read.names,
+    )
+    .option("--rate <N/min>", "its tool calls and agent runs a minute, for all replicas together", read.rate)
+    .option("--customer <id>", "the only customer whose data it may see")
+    .option("--assistants <a,b>", "the only assistants that it may ask", read.names)
+    .option("--daily-tokens <n>", "the model's tokens that its runs may use in a day (UTC)", read.upTo(10 ** 12))
+    .option("--for-users", "a backend's key, which acts as the user that it names in the header Toolbus-User")
+    .option("--staff", "reads every run, decides staff approvals, and calls the tools for staff")
+    .action(async (name: string, { rate, ...limits }, command: Command) => {
+      const { grantSchema } = await import("@toolbus/access");
+      const grant = grantSchema.safeParse({ name, perMinute: rate, ...limits });
+      if (!grant.success) return command.error(`error: ${grant.error.issues[0]?.message}`);
+      await once({}, async (session) => (await load()).createKey(session, grant.data));
+    });
+
+  keys
+    .command("list")
+    .description("list the keys that work, and their limits")
+    .option("--json", "print them as JSON")
+    .action((options) => once({}, async (session) => (await load()).listKeys(session, options)));
+
+  keys
+    .command("revoke")
+    .description("stop a key from working, within a second")
+    .argument("<name>")
+    .action((name: string) => once({}, async (session) => (await load()).revokeKey(session, name)));
+}
+
+function addEventsCommand(program: Command): void {
+  program
+    .command("events")
+    .description("print the audit log, oldest first")
+    .option("--type <pattern>", "only events of this type, in which * stands for any text")
+    .option("--since <time>", "only those of the last 30m, 12h, 7d and so on", read.durationMs)
+    .option("--follow", "go on printing each new event")
+    .option("--json", "print each as a CloudEvent, on a line of its own")
+    .action((options) => once({}, async (session) => (await import("./commands/events.ts")).events(session, options)));
+}
+
+export function addOperatorCommands(program: Command): void {
+  addKeysCommands(program);
+  addEventsCommand(program);
+}
