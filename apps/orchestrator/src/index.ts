@@ -86,7 +86,7 @@ export async function startOrchestrator(
   });
   unready = () => worker.unready();
   const stopAnswering = answerChecks({ ...options, assistants }, closing.signal);
-  const expiring = expireThreads(options, store, closing.signal);
+  const expiring = Promise.all([expireThreads(options, store, closing.signal), runs.recover()]);
   return {
     url: http.url,
     assistants,

@@ -17,12 +17,18 @@ export {
 } from "./fold.ts";
 export {
   answerSchema,
+  type ApprovalView,
+  approvalViewSchema,
   type Approver,
   argumentsSchema,
   questionSchema,
   type Block,
+  decisionSchema,
   type ImageRef,
   imageRefSchema,
+  MAX_REASON_CHARS,
+  type Me,
+  meSchema,
   type PendingCall,
   pendingCallSchema,
   type Question,
@@ -44,5 +50,7 @@ export {
   toolTrialSchema,
   type ToolView,
   toolViewSchema,
+  type Whose,
+  whoseSchema,
 } from "./protocol.ts";
 export { readableJson } from "./readable-json.ts";

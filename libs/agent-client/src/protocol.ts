@@ -117,6 +117,16 @@ export const runEventSchema = z.discriminatedUnion("type", [
   }),
 ]);
 
+/** Whose a run is. The operator's has none of these. */
+export const whoseSchema = z.object({
+  /** A key's name, `oidc:SUB` or `trigger:NAME`. */
+  caller: z.string().optional(),
+  user: z.string().optional(),
+  customer: z.string().optional(),
+  /** What started it, if no question did: a trigger's name, and its event's type and subject. */
+  trigger: z.object({ name: z.string(), type: z.string().optional(), subject: z.string().optional() }).optional(),
+});
+
 /** A run as `/v1/runs` shows it. */
 export const runViewSchema = z.object({
   id: z.string(),
@@ -133,6 +143,7 @@ export const runViewSchema = z.object({
   resumeAfter: z.int(),
   result: runResultSchema.optional(),
   error: z.object({ code: z.string(), message: z.string() }).optional(),
+  ...whoseSchema.shape,
 });
 
 /** A run as `/v1/run-summaries` lists it. */
@@ -153,7 +164,48 @@ export const runSummarySchema = runViewSchema
     failedCalls: z.int(),
     errorCode: z.string().optional(),
     traceUrl: z.string().optional(),
+    ...whoseSchema.shape,
   });
+
+/** A run that waits for staff, as `/v1/approvals` lists it. */
+export const approvalViewSchema = z.object({
+  runId: z.string(),
+  assistant: z.string(),
+  /** The start of its question. */
+  title: z.string(),
+  requestedAt: z.string(),
+  /** Only the calls that are for staff to decide. */
+  pending: z.array(pendingCallSchema),
+  ...whoseSchema.shape,
+});
+
+export const MAX_REASON_CHARS = 2000;
+
+/** The body of `POST /v1/runs/ID/approve` and `/reject`. */
+export const decisionSchema = z.object({
+  calls: z
+    .array(z.string())
+    .min(1)
+    .optional()
+    .describe(
+      "The ids in `pending` to decide. The default is all approvals that are the caller's to decide. A question must be named.",
+    ),
+  reason: z
+    .string()
+    .trim()
+    .max(MAX_REASON_CHARS, `must be at most ${MAX_REASON_CHARS} characters`)
+    .optional()
+    .describe("Only for a rejection. The model is told it, and so may the run's user be."),
+});
+
+/** Who the caller is, as `/v1/me` says. The operator has no name, and counts as staff. */
+export const meSchema = z.object({
+  name: z.string().optional(),
+  user: z.string().optional(),
+  customer: z.string().optional(),
+  staff: z.boolean(),
+  operator: z.boolean(),
+});
 
 export const threadViewSchema = z.object({
   id: z.string(),
@@ -207,6 +259,9 @@ export type RunFacts = z.infer<typeof runFacts>;
 export type RunResult = z.infer<typeof runResultSchema>;
 export type RunView = z.infer<typeof runViewSchema>;
 export type RunSummary = z.infer<typeof runSummarySchema>;
+export type Whose = z.infer<typeof whoseSchema>;
+export type ApprovalView = z.infer<typeof approvalViewSchema>;
+export type Me = z.infer<typeof meSchema>;
 export type ThreadView = z.infer<typeof threadViewSchema>;
 export type PendingCall = z.infer<typeof pendingCallSchema>;
 export type Approver = "user" | "staff";

@@ -7,7 +7,7 @@ export type { FeatureRequest } from "./client/forward.ts";
 export type { Follower, NoticeListener } from "./client/notices.ts";
 export { workerViews } from "./client/worker-views.ts";
 export { cannotAsk, type InputRequest, inputRequired, type Questions, questionsIn, refusalIn } from "./questions.ts";
-export { type CloudEvent, type EventDraft, eventSchema, personKey } from "./event.ts";
+export { type CloudEvent, createEvent, type EventDraft, eventSchema, personKey } from "./event.ts";
 export { isOffered, mayActAsStaff, mayAsk, mayCall, mayGetPrompt, mayRead } from "./reach.ts";
 export { MAX_URI_LENGTH } from "./uris.ts";
 export type { Invocation, RelayedTool } from "./worker/endpoint.ts";

@@ -3,7 +3,7 @@
  * the records below, which only the orchestrator reads. Its status, its place in the graph and the messages that its
  * model is shown all follow from it. docs/architecture.md describes the format.
  */
-import { runEventSchema, tokensSchema } from "@toolbus/agent-client";
+import { runEventSchema, tokensSchema, whoseSchema } from "@toolbus/agent-client";
 import { callerSchema } from "@toolbus/bus";
 import { type Attributes, parseJson } from "@toolbus/runtime";
 import { z } from "zod";
@@ -39,8 +39,7 @@ export const headerSchema = z.object({
   /** With these two, that is its `Principal`. A run that has no `caller` is its key's own. */
   keyId: z.string().optional(),
   caller: callerSchema.optional(),
-  /** What started it, if no question did: a trigger's name, and its event's type and subject. */
-  trigger: z.object({ name: z.string(), type: z.string().optional(), subject: z.string().optional() }).optional(),
+  trigger: whoseSchema.shape.trigger,
   threadId: z.string(),
   /** Its thread is left out of the list of threads. */
   unlisted: z.boolean().optional(),
@@ -49,6 +48,14 @@ export const headerSchema = z.object({
   taskOf: z.string().optional(),
   createdAt: z.string(),
   sample: z.boolean(),
+});
+
+/** Yes or no to one call. `staff` says that staff or the operator gave it. */
+const verdictSchema = z.object({
+  id: z.string(),
+  approved: z.boolean(),
+  staff: z.boolean().optional(),
+  reason: z.string().optional(),
 });
 
 /** What starts an invocation. */
@@ -83,7 +90,9 @@ const ownRecordSchema = z.discriminatedUnion("type", [
   start.extend({
     type: z.literal("decided"),
     /** By call id. */
-    decisions: z.array(z.object({ id: z.string(), approved: z.boolean() })),
+    decisions: z.array(verdictSchema),
+    /** Who decided. Nothing for the operator, or in an earlier release, where it was the run's owner. */
+    caller: callerSchema.optional(),
     /** Each is for its call's first open question, which it declines if it has no `content`. */
     answers: z.array(z.object({ id: z.string(), content: object.optional() })).optional(),
     /** The request that decided does not follow the run. */
@@ -109,6 +118,7 @@ export const recordSchema = z.discriminatedUnion("type", [runEventSchema, ownRec
 export type LogRecord = z.infer<typeof recordSchema>;
 export type RecordOf<Type> = Extract<LogRecord, { type: Type }>;
 export type Told = z.infer<typeof toldSchema>;
+export type Verdict = z.infer<typeof verdictSchema>;
 export type RunHeader = z.infer<typeof headerSchema>;
 
 const OWN_TYPES = new Set<string>(ownRecordSchema.options.map(({ shape }) => shape.type.value));

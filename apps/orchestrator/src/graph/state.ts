@@ -7,6 +7,7 @@ import type { Images } from "./images.ts";
 import type { ModelMeter } from "./model-metrics.ts";
 import type { ToolOutcome } from "./outcomes.ts";
 import type { Recorder } from "./recorder.ts";
+import type { Verdict } from "./records.ts";
 import type { Toolbox } from "./toolbox.ts";
 
 /** What the nodes of a run work with. */
@@ -29,8 +30,8 @@ export interface RunContext {
   recorder: Recorder;
   signal: AbortSignal;
   deadline: number;
-  /** What the user has decided, by call id. */
-  decisions: ReadonlyMap<string, boolean>;
+  /** By call id. */
+  decisions: ReadonlyMap<string, Verdict>;
 }
 
 /** It is never stored: a run that is resumed makes it anew from its log. */

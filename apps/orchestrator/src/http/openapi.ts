@@ -1,6 +1,9 @@
 import {
   answerSchema,
+  approvalViewSchema,
   argumentsSchema,
+  decisionSchema,
+  meSchema,
   runEventSchema,
   runResultSchema,
   runSummarySchema,
@@ -16,7 +19,6 @@ import { MAX_SEARCHED } from "../runs/summaries.ts";
 import { chatRequestSchema } from "./openai/request.ts";
 import { chunkSchema, completionSchema, modelSchema, openAiErrorSchema } from "./openai/wire.ts";
 import { runInputSchema } from "./run-input.ts";
-import { decisionSchema } from "./run-routes.ts";
 
 // Not @hono/zod-openapi: version 1.6 respells or drops 86 of the 365 fields in the seven main schemas, which clients of
 // a release are generated from, and its validator parses a body before any limit. A test holds this list to the routes.
@@ -34,6 +36,9 @@ const SCHEMAS = {
   RunList: z.object({ runs: z.array(runViewSchema), nextCursor }),
   RunSummary: runSummarySchema,
   RunSummaryList: z.object({ runs: z.array(runSummarySchema), nextCursor }),
+  Approval: approvalViewSchema,
+  ApprovalList: z.object({ approvals: z.array(approvalViewSchema), nextCursor }),
+  Me: meSchema,
   Case: caseSchema,
   Decision: decisionSchema,
   Answer: answerSchema,
@@ -53,7 +58,7 @@ const SCHEMAS = {
     model: z.string(),
     sample: z.boolean(),
     keysRequired: z.boolean(),
-    assistants: z.array(z.string()),
+    assistants: z.array(z.string()).describe("With a key, only those that it may ask."),
     examples: z.boolean().describe("Whether they are the examples', and not a project's."),
     privateNatsId: z.string().optional(),
   }),
@@ -93,22 +98,38 @@ const optional = (place: "query" | "header", name: string, type: string, descrip
 });
 
 const PAGE = [
-  optional("query", "limit", "integer", "How many of the latest to give: 100 by default, at most 5000."),
+  optional("query", "limit", "integer", "How many to give: 100 by default, at most 5000."),
   optional("query", "cursor", "string", "The `nextCursor` of the page before."),
 ];
 const UNLISTED = optional("query", "unlisted", "boolean", "List the threads of the OpenAI API instead.");
+const MINE = optional("query", "mine", "boolean", "For staff, who are otherwise given everyone's: only their own.");
+const FORBIDDEN = { 403: "`forbidden`" };
 const NO_RUN = { 404: "`unknown_run`" };
 const NO_THREAD = { 404: "`unknown_thread`" };
-const NO_MODEL = { 404: "`model_not_found`" };
+const NO_MODEL = { ...FORBIDDEN, 404: "`model_not_found`" };
 const DECISION = {
   body: "Decision",
   json: "Run",
-  errors: { ...NO_RUN, 409: "`not_awaiting_approval`, `wrong_stack` or `unknown_assistant`" },
+  errors: {
+    403: "`forbidden` or `staff_only`",
+    ...NO_RUN,
+    409: "`not_awaiting_approval`, `wrong_stack` or `unknown_assistant`",
+  },
 } as const;
 
 const OPERATIONS: Record<string, Record<string, Operation>> = {
   "/v1/info": { get: { id: "getInfo", summary: "Describe this stack", open: true, json: "Info" } },
   "/v1/openapi.json": { get: { id: "getOpenApi", summary: "Get this document", open: true, json: "Document" } },
+  "/v1/me": { get: { id: "getMe", summary: "Say who the caller is", json: "Me" } },
+  "/v1/approvals": {
+    get: {
+      id: "listApprovals",
+      summary: "List the runs that wait for staff, oldest first",
+      parameters: PAGE,
+      json: "ApprovalList",
+      errors: FORBIDDEN,
+    },
+  },
   "/v1/agents/{assistant}": {
     post: {
       id: "runAgent",
@@ -116,8 +137,9 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       body: "RunInput",
       events: "RunEvent",
       errors: {
+        403: "`forbidden` or `staff_only`",
         404: "`unknown_assistant` or `unknown_thread`",
-        409: "`thread_busy`, `thread_full` or `not_awaiting_approval`",
+        409: "`thread_busy`, `thread_full`, `awaiting_staff` or `not_awaiting_approval`",
         503: "`overloaded` or `storage_full`",
       },
     },
@@ -126,7 +148,12 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
     get: {
       id: "listRuns",
       summary: "List the latest run of each recent thread",
-      parameters: [optional("query", "threadId", "string", "List this thread's runs instead."), UNLISTED, ...PAGE],
+      parameters: [
+        optional("query", "threadId", "string", "List this thread's runs instead."),
+        UNLISTED,
+        MINE,
+        ...PAGE,
+      ],
       errors: NO_THREAD,
       json: "RunList",
     },
@@ -138,6 +165,8 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       parameters: [
         optional("query", "status", "string", "Only the runs with this status."),
         optional("query", "slowerThanMs", "integer", "Only those that took longer than this."),
+        optional("query", "subject", "string", "Only those that an event with this subject triggered."),
+        MINE,
         ...PAGE,
       ],
       json: "RunSummaryList",
@@ -164,7 +193,9 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       errors: { ...NO_RUN, 409: "`run_not_ended`", 503: "`bridge_unavailable` or `overloaded`" },
     },
   },
-  "/v1/runs/{id}/cancel": { post: { id: "cancelRun", summary: "Cancel a run", json: "Run", errors: NO_RUN } },
+  "/v1/runs/{id}/cancel": {
+    post: { id: "cancelRun", summary: "Cancel a run", json: "Run", errors: { ...FORBIDDEN, ...NO_RUN } },
+  },
   "/v1/runs/{id}/approve": { post: { id: "approveRun", summary: "Approve some or all pending calls", ...DECISION } },
   "/v1/runs/{id}/reject": {
     post: {
@@ -199,7 +230,7 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       summary: "Call one tool, without asking for approval",
       body: "ToolArguments",
       json: "ToolTrial",
-      errors: { 404: "`unknown_tool`", 503: "`bridge_unavailable`" },
+      errors: { 403: "`staff_only`", 404: "`unknown_tool`", 503: "`bridge_unavailable`" },
     },
   },
   "/v1/threads": {
@@ -231,11 +262,18 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       id: "deleteChatCompletion",
       summary: "Delete all that a completion stored",
       json: "ChatDeletion",
-      errors: NO_RUN,
+      errors: { ...FORBIDDEN, ...NO_RUN },
       error: "ChatError",
     },
   },
-  "/v1/models": { get: { id: "listModels", summary: "List the assistants", json: "ModelList", error: "ChatError" } },
+  "/v1/models": {
+    get: {
+      id: "listModels",
+      summary: "List the assistants that the caller may ask",
+      json: "ModelList",
+      error: "ChatError",
+    },
+  },
   "/v1/models/{id}": {
     get: { id: "getModel", summary: "Get an assistant", json: "Model", errors: NO_MODEL, error: "ChatError" },
   },

@@ -44,11 +44,18 @@ const answer = z.object({
 
 const approval = z.union([z.literal(true), z.object({ approved: z.literal(true) })]);
 
-/** What an entry of `resume` means for the calls that are pending. Only a plain yes approves. */
-export function decisionOf({ interruptId, status, payload }: z.infer<typeof answer>, pending: PendingCall[]): Decision {
+/**
+ * What an entry of `resume` means for the calls that are pending. Only a plain yes approves. For a client that has to
+ * answer every interrupt, no payload leaves a call to the staff that it waits for.
+ */
+export function decisionOf(
+  { interruptId, status, payload }: z.infer<typeof answer>,
+  pending: PendingCall[],
+): Decision | undefined {
   if (status === "cancelled") return false;
-  const asks = pending.some((call) => call.id === interruptId && call.question);
-  return asks ? { content: payload ?? {} } : approval.safeParse(payload).success;
+  const call = pending.find((each) => each.id === interruptId);
+  if (call?.approver === "staff" && (payload ?? undefined) === undefined) return undefined;
+  return call?.question ? { content: payload ?? {} } : approval.safeParse(payload).success;
 }
 
 /** A question, or with `resume` the answers to a run's interrupts. */

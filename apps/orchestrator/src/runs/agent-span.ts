@@ -119,7 +119,7 @@ export function recordApprovalWait(
   const asks = paused.held.some(({ question }) => question);
   const named = (decision: boolean | undefined): string[] | undefined => {
     const names = paused.held
-      .filter((call) => (asks ? answered : decisions).get(callIdOf(call)) === decision)
+      .filter((call) => (asks ? answered.get(callIdOf(call)) : decisions.get(call.id)?.approved) === decision)
       .map(({ name }) => spanToolName(name));
     return names.length > 0 ? names : undefined;
   };

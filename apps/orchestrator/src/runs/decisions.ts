@@ -1,7 +1,7 @@
 import { argumentsSchema, type PendingCall, type Question } from "@toolbus/agent-client";
 import { ApiError, invalidRequest } from "../errors.ts";
 import { bytesOf } from "../graph/log.ts";
-import type { RecordOf } from "../graph/records.ts";
+import type { RecordOf, Verdict } from "../graph/records.ts";
 import { problemsOf } from "./forms.ts";
 import { callIdOf, type Run } from "./run.ts";
 
@@ -40,6 +40,7 @@ function notPending(run: Run, id: string): ApiError {
 export function checkDecisions(
   run: Run,
   byId: Record<string, Decision>,
+  grounds: Pick<Verdict, "staff" | "reason">,
 ): Pick<RecordOf<"decided">, "decisions" | "answers"> {
   const decisions: RecordOf<"decided">["decisions"] = [];
   const answers: NonNullable<RecordOf<"decided">["answers"]> = [];
@@ -50,7 +51,7 @@ export function checkDecisions(
     if (question) {
       if (decision === true) throw asksInstead(run.pending);
       answers.push({ id: callIdOf(call), content: decision ? contentOf(name, question, decision.content) : undefined });
-    } else if (typeof decision === "boolean") decisions.push({ id, approved: decision });
+    } else if (typeof decision === "boolean") decisions.push({ id, approved: decision, ...grounds });
     else throw invalidRequest(`${name} has asked no question. Approve or reject it.`);
   }
   if (bytesOf(answers) > MAX_ANSWERS_BYTES)

@@ -63,7 +63,9 @@ const wordsOf = (answer: Record<string, unknown>): unknown[] =>
 /** The tools that a resumed run is about to call. Nothing when it has no reason to wait for any. */
 function toolsToAwait({ run, recorder, crashed }: Invocation, messages: BaseMessage[]): string[] | undefined {
   if (crashed) return callsIn(messages.at(-1)).flatMap(({ name }) => (mayBeOwnTool(name) ? [] : name));
-  const due = run.held.filter((call) => run.decisions.get(call.id) !== false && !recorder.outcomeOf(callIdOf(call)));
+  const due = run.held.filter(
+    (call) => run.decisions.get(call.id)?.approved !== false && !recorder.outcomeOf(callIdOf(call)),
+  );
   return due.length > 0 ? due.map(({ name }) => name) : undefined;
 }
 

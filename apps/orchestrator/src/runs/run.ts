@@ -1,10 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { Principal } from "@toolbus/access";
-import { type PendingCall, pendingIn, type RunEvent, type RunFacts, type RunView } from "@toolbus/agent-client";
+import {
+  type PendingCall,
+  pendingIn,
+  type RunEvent,
+  type RunFacts,
+  type RunView,
+  type Whose,
+} from "@toolbus/agent-client";
 import type { TraceCarrier } from "@toolbus/runtime";
 import { bytesOf, type Log } from "../graph/log.ts";
 import { createRecorder, type Recorder } from "../graph/recorder.ts";
-import { isEvent, type LogRecord, type RecordOf, type RunHeader } from "../graph/records.ts";
+import { isEvent, type LogRecord, type RecordOf, type RunHeader, type Verdict } from "../graph/records.ts";
 
 //            ┌──────────── decided ────────────┐
 //            ▼                                 │
@@ -24,7 +31,7 @@ const MAX_PAUSE_QUESTIONS_BYTES = 256 * 1024;
 const APPROVAL_SCHEMA = { type: "object", properties: { approved: { type: "boolean" } }, required: ["approved"] };
 
 /** What a run's log comes to. */
-export interface Run extends RunHeader, Omit<RunView, "question"> {
+export interface Run extends RunHeader, Omit<RunView, "question" | keyof Whose> {
   invocationId: string;
   stack?: string;
   trace: TraceCarrier;
@@ -34,7 +41,7 @@ export interface Run extends RunHeader, Omit<RunView, "question"> {
   holder?: string;
   /** How many holders in a row have vanished, with no reply or result in between. */
   crashes: number;
-  decisions: Map<string, boolean>;
+  decisions: Map<string, Verdict>;
   /** The calls of its latest pause, decided or not. */
   held: PendingCall[];
   /** Of those that asked a question, by call id, whether each has been answered or declined. */
@@ -53,6 +60,10 @@ export interface Run extends RunHeader, Omit<RunView, "question"> {
 export function principalOf({ owner, ownerName = "", keyId, caller }: RunHeader): Principal | undefined {
   if (owner === undefined) return undefined;
   return caller ? { id: owner, keyId, caller } : { id: owner, keyId: owner, caller: { name: ownerName } };
+}
+
+export function whoseOf({ ownerName, caller, trigger }: RunHeader): Whose {
+  return { caller: caller?.name ?? ownerName, user: caller?.user, customer: caller?.customer, trigger };
 }
 
 /** A trigger's run has no user to approve its calls or to answer their questions. */
@@ -101,7 +112,7 @@ function transition(run: Run, record: LogRecord): Partial<Run> {
       const { invocationId, stack, unattended } = record;
       const decisions = new Map([
         ...run.decisions,
-        ...record.decisions.map(({ id, approved }) => [id, approved] as const),
+        ...record.decisions.map((verdict) => [verdict.id, verdict] as const),
       ]);
       const answered = new Map([
         ...run.answered,
@@ -169,7 +180,8 @@ export function runOf(records: readonly LogRecord[]): Run | undefined {
 export function viewOf(records: readonly LogRecord[], run: Run): RunView {
   const { id, threadId, assistant, status, createdAt, sample, pending, resumeAfter, result, error } = run;
   const question = questionIn(records);
-  return { id, threadId, assistant, question, status, createdAt, sample, pending, resumeAfter, result, error };
+  const view = { id, threadId, assistant, question, status, createdAt, sample, pending, resumeAfter, result, error };
+  return { ...view, ...whoseOf(run) };
 }
 
 /** Nothing once the latest invocation has its first event. */
@@ -193,11 +205,21 @@ export function pauseEvent(
     id: call.question ? `question-${randomUUID().slice(-12)}` : id,
     reason: "tool_call" as const,
     toolCallId: id,
-    message: call.question?.message ?? `${call.name} may change something. Approve it?`,
+    message:
+      call.question?.message ??
+      (call.approver
+        ? `${call.name} waits for staff to approve it.`
+        : `${call.name} may change something. Approve it?`),
     responseSchema: call.question?.requestedSchema ?? APPROVAL_SCHEMA,
     metadata: call,
   }));
   return { type: "RUN_FINISHED", threadId, runId, outcome: { type: "interrupt", interrupts } };
+}
+
+/** The invocation of a resume that leaves calls waiting for staff. Its events are not in the log, and have no numbers. */
+export function stillPaused(run: Run, invocationId: string): RunEvent[] {
+  const invocation = { ...run, invocationId };
+  return [...startEvents(invocation), pauseEvent(invocation, run.pending)];
 }
 
 /** Ends a run that has not ended, and first closes all that its events have left open. */

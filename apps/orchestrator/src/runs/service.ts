@@ -1,3 +1,4 @@
+import type { Identity } from "@toolbus/access";
 import type { RunEvent, RunView } from "@toolbus/agent-client";
 import type { ServiceContext } from "@toolbus/bus";
 import type { Assistants } from "../assistants/index.ts";
@@ -6,9 +7,11 @@ import { tryFlush } from "../graph/log.ts";
 import { createQuoter, isEvent } from "../graph/records.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 import { recordApprovalWait } from "./agent-span.ts";
+import type { Commit } from "./approvals.ts";
 import { checkDecisions, type Decision, notAwaiting } from "./decisions.ts";
 import { expectedBytes } from "./memory.ts";
 import type { RunMeter } from "./metrics.ts";
+import { isOwner, isStaff, mayReadRun, requireDecider } from "./rights.ts";
 import { CANCELLED, hasEnded, isActive, recordFailure, type Run, runOf, viewOf } from "./run.ts";
 import { recoverSpans } from "./span-journal.ts";
 import { createStarter, type RunRequest } from "./start.ts";
@@ -34,21 +37,32 @@ export interface NumberedEvent {
   event: RunEvent;
 }
 
-/** Runs as every route sees them. Refusals are `ApiError`s. */
+export interface Deciding {
+  /** Nothing for the operator. */
+  by: Identity | undefined;
+  /** Why the calls are rejected. */
+  reason?: string;
+  /** A caller that will follow the run names its next invocation. */
+  followedAs?: string;
+}
+
+/** Runs as every route sees them. One that the reader may not read is unknown. Refusals are `ApiError`s. */
 export interface Runs {
   /** Replaces the thread's last run if that awaits approval or its followers have left. The caller counts as a follower until `signal` aborts. */
   start(request: RunRequest, signal: AbortSignal): Promise<Run>;
-  get(owner: string | undefined, id: string): Promise<Run>;
+  get(reader: Identity | undefined, id: string): Promise<Run>;
   /** With its log. */
-  load(owner: string | undefined, id: string): Promise<Loaded>;
-  view(owner: string | undefined, id: string): Promise<RunView>;
-  list(owner: string | undefined, request: SummaryRequest): ReturnType<typeof listSummaries>;
-  /** By their ids in `pending`. The run goes on once every pending call is decided. A caller that will follow it names the invocation. */
-  decide(run: Run, decisions: Record<string, Decision>, invocationId?: string): Promise<{ run: Run; view: RunView }>;
+  load(reader: Identity | undefined, id: string): Promise<Loaded>;
+  view(reader: Identity | undefined, id: string): Promise<RunView>;
+  list(reader: Identity | undefined, request: SummaryRequest): ReturnType<typeof listSummaries>;
+  /** By their ids in `pending`. The run goes on once every pending call is decided. */
+  decide(run: Run, decisions: Record<string, Decision>, deciding: Deciding): Promise<{ run: Run; view: RunView }>;
   /** Returns once the run has stopped. One that has already ended stays as it is. */
   cancel(run: Run): Promise<RunView>;
   /** The events after number `after`, to the end of the run's latest invocation. Those stored together come together. */
-  events(run: Run, after: number, signal: AbortSignal): AsyncIterable<NumberedEvent[]>;
+  events(reader: Identity | undefined, run: Run, after: number, signal: AbortSignal): AsyncIterable<NumberedEvent[]>;
+  /** Finishes the approvals of replicas that have died, until the service closes. */
+  recover(): Promise<void>;
 }
 
 function found<T>(run: T | undefined): T {
@@ -88,11 +102,18 @@ export function createRuns(
     write: (loaded: Loaded) => void,
     deadHolder?: string,
   ): Promise<Loaded> {
-    for (;;) {
+    for (let commit: Commit | undefined; ; ) {
       const loaded = found(await store.reload(known));
-      write(loaded);
+      commit ??= await store.approvals.beforeDecision(loaded.run);
+      try {
+        write(loaded);
+      } catch (refusal) {
+        await commit?.(loaded);
+        throw refusal;
+      }
       if (!(await tryFlush(loaded.log))) continue;
       const changed = { ...loaded, run: found(runOf(loaded.log.records)) };
+      await commit?.(changed);
       if (changed.run.status === loaded.run.status) return changed;
       if (loaded.run.holder && loaded.run.holder === deadHolder)
         recoverSpans(telemetry, changed.run, loaded.log.records);
@@ -120,9 +141,9 @@ export function createRuns(
     return loaded;
   }
 
-  async function own(owner: string | undefined, id: string): Promise<Loaded> {
+  async function load(reader: Identity | undefined, id: string): Promise<Loaded> {
     const loaded = id.length <= 64 ? await store.load(id) : undefined;
-    return revive(found(loaded?.run.owner === owner ? loaded : undefined));
+    return revive(found(loaded && mayReadRun(reader, loaded.run) ? loaded : undefined));
   }
 
   async function cancel(known: Run): Promise<RunView> {
@@ -151,14 +172,15 @@ export function createRuns(
 
   return {
     start: createStarter(settings, { bus, store, enqueue, cancel }),
-    get: async (owner, id) => (await own(owner, id)).run,
-    load: own,
-    async view(owner, id) {
-      const { run, log } = await own(owner, id);
+    get: async (reader, id) => (await load(reader, id)).run,
+    load,
+    async view(reader, id) {
+      const { run, log } = await load(reader, id);
       return viewOf(log.records, run);
     },
-    list: (owner, request) => listSummaries(store, owner, request),
-    async decide(known, byId, followedAs) {
+    list: (reader, request) => listSummaries(store, reader, request),
+    async decide(known, byId, { by, reason, followedAs }) {
+      requireDecider(by, known, byId);
       if (known.sample !== settings.TOOLBUS_SAMPLE) {
         throw conflict(
           "wrong_stack",
@@ -173,9 +195,17 @@ export function createRuns(
         if (run.status !== "awaiting_approval") throw notAwaiting(`This run awaits no approval: it is ${run.status}.`);
         if (run.resumeAfter !== known.resumeAfter)
           throw notAwaiting("This run has gone on, and now awaits something else.");
-        const decisions = checkDecisions(run, byId);
+        const decisions = checkDecisions(run, byId, { staff: isStaff(by) || undefined, reason });
+        const caller = by?.caller;
         const invocationId = followedAs ?? known.invocationId;
-        log.append({ type: "decided", ...decisions, invocationId, stack: store.stack, unattended: !followedAs });
+        log.append({
+          type: "decided",
+          ...decisions,
+          caller,
+          invocationId,
+          stack: store.stack,
+          unattended: !followedAs,
+        });
       });
       // The decision stands, so nothing after it may read as a refusal. A run without a job gets one when it is read.
       if (decided.run.status === "queued") await enqueue(decided).catch(warn);
@@ -185,19 +215,22 @@ export function createRuns(
       return { run: decided.run, view: viewOf(decided.log.records, decided.run) };
     },
     cancel,
-    async *events(run, after, signal) {
+    recover: () => store.approvals.recover(revive, closing),
+    async *events(reader, run, after, signal) {
+      // Staff who look in and leave do not make a run count as abandoned.
+      const follows = isOwner(reader, run);
       const endsFrom = run.status === "awaiting_approval" ? run.resumeAfter : run.resumeAfter + 1;
       const stream = new AbortController();
       const end = (): void => stream.abort("ended");
       if (signal.aborted || closing.aborted) end();
       signal.addEventListener("abort", end);
       streams.add(stream);
-      const leave = countAsFollower(bus, run.uid);
+      const leave = follows ? countAsFollower(bus, run.uid) : () => undefined;
       stream.signal.addEventListener("abort", leave);
       const quoter = createQuoter();
       let [id, heardAt] = [0, performance.now()];
       try {
-        if (run.unattended && isActive(run)) await markFollowed(run).catch(warn);
+        if (follows && run.unattended && isActive(run)) await markFollowed(run).catch(warn);
         for await (const entry of store.logs.follow(run.id, stream.signal)) {
           if (entry?.[0]?.type === "asked" && entry[0].header.uid !== run.uid) return;
           const events = (entry ?? [])

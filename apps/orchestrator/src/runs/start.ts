@@ -15,12 +15,11 @@ import {
   type Loaded,
   PROBE_TIMEOUT_MS,
   type Store,
-  summaryKey,
   type Thread,
   threadKey,
   TOPICS,
 } from "./store.ts";
-import { addToIndex } from "./summaries.ts";
+import { addToIndex, removeFromIndex } from "./summaries.ts";
 import { eraseThread } from "./thread-removal.ts";
 
 const MAX_RUNS_A_THREAD = 5000;
@@ -118,7 +117,7 @@ export function createStarter(
   /** Takes back a run that could not be stored whole. */
   async function withdraw(header: RunHeader, before: Thread | undefined): Promise<void> {
     if (await store.reload(header)) await store.logs.erase(header.id);
-    await Promise.all([store.histories.erase(header.uid), store.summaries.erase(summaryKey(header))]);
+    await Promise.all([store.histories.erase(header.uid), removeFromIndex(store, header)]);
     const key = threadKey(header);
     const entry = await store.threads.get(key);
     if (entry?.value.lastUid !== header.uid || entry.value.deleted) return;

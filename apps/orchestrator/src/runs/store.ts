@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { runSummarySchema, threadViewSchema } from "@toolbus/agent-client";
+import { runSummarySchema, threadViewSchema, whoseSchema } from "@toolbus/agent-client";
 import {
   type Bucket,
   type Bus,
@@ -14,6 +14,7 @@ import { z } from "zod";
 import { type Log, openLog } from "../graph/log.ts";
 import { type LogRecord, recordSchema, type RunHeader, toldSchema } from "../graph/records.ts";
 import type { OrchestratorSettings } from "../settings.ts";
+import { type Approvals, openApprovals } from "./approvals.ts";
 import { createImageStore, type ImageStore } from "./image-store.ts";
 import { type Run, runOf } from "./run.ts";
 import { createSetups, type Setups } from "./setups.ts";
@@ -34,8 +35,13 @@ const threadSchema = threadViewSchema.omit({ lastRunId: true }).extend({
   deleted: z.boolean().optional(),
 });
 
-/** Until it has a `summary`, its log tells how the run stands. */
-const indexEntrySchema = z.object({ id: z.string(), uid: z.string(), summary: runSummarySchema.optional() });
+/** The run's log tells what it lacks: how the run stands, until it has ended, and whose it is, if an earlier release wrote it. */
+const indexEntrySchema = z.object({
+  id: z.string(),
+  uid: z.string(),
+  summary: runSummarySchema.optional(),
+  whose: whoseSchema.optional(),
+});
 
 const jobSchema = z.object({
   runId: z.string(),
@@ -65,6 +71,9 @@ export interface Store {
   histories: Bucket<z.infer<typeof toldSchema>[]>;
   /** By `summaryKey`. An entry is written when its run starts and when it ends. */
   summaries: Bucket<IndexEntry>;
+  /** The `summaryKey` of each run, by its customer and by its trigger's subject. */
+  labels: Bucket<string[]>;
+  approvals: Approvals;
   /** The `uid` of each run that awaits approval, so that they can be counted. */
   paused: Bucket<true>;
   images: ImageStore;
@@ -76,6 +85,8 @@ export interface Store {
   load(runId: string): Promise<Loaded | undefined>;
   /** The run as it is now. Nothing once it has gone, even if another run has taken its id. */
   reload(run: Pick<RunHeader, "id" | "uid">): Promise<Loaded | undefined>;
+  /** Reads only the start of the log. */
+  headerOf(runId: string): Promise<RunHeader | undefined>;
   lastRunOf(thread: Thread): Promise<Loaded | undefined>;
   /** Whether this process may give a run its job again: the run belongs to no command, and uses the same data. */
   mayRequeue(run: Run): boolean;
@@ -131,11 +142,12 @@ export const countAsFollower = (bus: Bus, uid: string): (() => void) =>
 export async function openStore(context: ServiceContext<OrchestratorSettings>): Promise<Store> {
   const { bus, settings } = context;
   const version = 2;
-  const [logs, threads, histories, summaries, paused, jobs, now] = await Promise.all([
+  const [logs, threads, histories, summaries, labels, paused, jobs, now] = await Promise.all([
     bus.journal({ version, name: "run-logs", schema: z.array(recordSchema) }),
     bus.bucket({ version, name: "thread-index", schema: threadSchema }),
     bus.bucket({ version, name: "chat-histories", schema: z.array(toldSchema), ttlMs: settings.TOOLBUS_THREAD_TTL }),
     bus.bucket({ version, name: "run-index", schema: indexEntrySchema }),
+    bus.bucket({ version: 1, name: "run-labels", schema: z.array(z.string()) }),
     bus.bucket({ version, name: "paused-runs", schema: z.literal(true) }),
     bus.queue({ version, name: "run-queue", schema: jobSchema, redeliverAfterMs: REDELIVER_AFTER_MS }),
     bus.clock(),
@@ -157,6 +169,8 @@ export async function openStore(context: ServiceContext<OrchestratorSettings>): 
     threads,
     histories,
     summaries,
+    labels,
+    approvals: await openApprovals(context, { reload, now }),
     paused,
     images: createImageStore(context),
     setups: createSetups(context),
@@ -165,6 +179,13 @@ export async function openStore(context: ServiceContext<OrchestratorSettings>): 
     stack: bus.transient ? randomUUID() : undefined,
     load,
     reload,
+    async headerOf(runId) {
+      for await (const {
+        value: [first],
+      } of logs.read(runId))
+        return first?.type === "asked" ? first.header : undefined;
+      return undefined;
+    },
     lastRunOf: ({ runIds, lastUid: uid }) => reload({ id: runIds.at(-1) ?? "", uid }),
     mayRequeue: (run) => !run.stack && !bus.transient && run.sample === settings.TOOLBUS_SAMPLE,
     enqueue(run, bytes) {

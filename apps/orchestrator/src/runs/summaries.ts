@@ -1,7 +1,11 @@
+import { hash } from "node:crypto";
+import type { Identity } from "@toolbus/access";
 import type { RunSummary, Tokens } from "@toolbus/agent-client";
-import type { LogRecord } from "../graph/records.ts";
+import { personKey } from "@toolbus/bus";
+import type { LogRecord, RunHeader } from "../graph/records.ts";
 import { addTokens } from "../models/retries.ts";
-import { durationOf, hasEnded, questionIn, titleOf } from "./run.ts";
+import { isStaff, oversees } from "./rights.ts";
+import { durationOf, hasEnded, questionIn, titleOf, whoseOf } from "./run.ts";
 import { type IndexEntry, type Loaded, type Store, summariesOf, summaryKey } from "./store.ts";
 
 /** A filter that few runs pass ends its page after this many. */
@@ -12,6 +16,10 @@ export interface SummaryRequest {
   cursor?: number;
   status?: RunSummary["status"];
   slowerThanMs?: number;
+  /** Of the event that triggered the run. */
+  subject?: string;
+  /** Leaves out the runs that the caller may read only as staff. */
+  mine?: boolean;
 }
 
 /** What the model has spent on a run so far. */
@@ -55,10 +63,30 @@ const entryOf = (store: Store, loaded: Loaded): IndexEntry => ({
   id: loaded.run.id,
   uid: loaded.run.uid,
   summary: hasEnded(loaded.run) ? summaryOf(loaded, store.now()) : undefined,
+  whose: whoseOf(loaded.run),
 });
 
+/** Only the digest is stored, and a subject's letter case counts. */
+const subjectLabel = (subject: string): string[] => ["subject", hash("sha256", subject).slice(0, 32)];
+const customerLabel = (customer: string): string[] => ["customer", personKey(customer)];
+
+function labelKeys({ uid, caller, trigger }: RunHeader): string[][] {
+  const labels = [
+    caller?.customer && customerLabel(caller.customer),
+    trigger?.subject && subjectLabel(trigger.subject),
+  ];
+  return labels.flatMap((label) => (label ? [[...label, uid]] : []));
+}
+
 export async function addToIndex(store: Store, loaded: Loaded): Promise<void> {
-  await store.summaries.put(summaryKey(loaded.run), entryOf(store, loaded));
+  const key = summaryKey(loaded.run);
+  const labelled = labelKeys(loaded.run).map((label) => store.labels.put(label, key));
+  await Promise.all([store.summaries.put(key, entryOf(store, loaded)), ...labelled]);
+}
+
+export async function removeFromIndex(store: Store, header: RunHeader): Promise<void> {
+  const unlabelled = labelKeys(header).map((label) => store.labels.erase(label));
+  await Promise.all([store.summaries.erase(summaryKey(header)), ...unlabelled]);
 }
 
 /** Spares later listings the log of a run that has ended. One that has been deleted meanwhile stays so. */
@@ -66,20 +94,48 @@ export async function storeSummary(store: Store, loaded: Loaded): Promise<void> 
   await store.summaries.update(summaryKey(loaded.run), (known) => known && entryOf(store, loaded));
 }
 
-/** One key's runs, the most recently started or ended first. `nextCursor` is there when older ones were not searched. */
+/** The entries that a request may be after, from the narrowest index that has them all. One that is not for the reader is empty. */
+async function* candidates(
+  store: Store,
+  reader: Identity | undefined,
+  { cursor, subject, mine }: SummaryRequest,
+): AsyncGenerator<{ value: IndexEntry | undefined; revision: number }> {
+  const customer = reader?.caller.customer;
+  if (mine || !isStaff(reader)) return yield* store.summaries.newestFirst(summariesOf(reader?.id), cursor);
+  const label = subject === undefined ? customer && customerLabel(customer) : subjectLabel(subject);
+  if (!label) return yield* store.summaries.newestFirst([], cursor);
+  for await (const { value: key, revision } of store.labels.newestFirst(label, cursor)) {
+    const entry = (await store.summaries.get(key))?.value;
+    yield { value: oversees(reader, entry?.whose?.customer) ? entry : undefined, revision };
+  }
+}
+
+async function summaryIn(store: Store, entry: IndexEntry): Promise<RunSummary | undefined> {
+  if (!entry.summary) {
+    const loaded = await store.reload(entry);
+    return loaded && { ...summaryOf(loaded, store.now()), ...whoseOf(loaded.run) };
+  }
+  if (entry.whose) return { ...entry.summary, ...entry.whose };
+  const header = await store.headerOf(entry.id);
+  return header?.uid === entry.uid ? { ...entry.summary, ...whoseOf(header) } : undefined;
+}
+
+/** The runs that a caller may read, the latest first. `nextCursor` is there when older ones were not searched. */
 export async function listSummaries(
   store: Store,
-  owner: string | undefined,
-  { limit, cursor, status, slowerThanMs }: SummaryRequest,
+  reader: Identity | undefined,
+  request: SummaryRequest,
 ): Promise<{ runs: RunSummary[]; nextCursor?: string }> {
+  const { limit, status, slowerThanMs, subject } = request;
   const isWanted = (run: RunSummary): boolean =>
-    (status ?? run.status) === run.status && (slowerThanMs === undefined || (run.durationMs ?? 0) > slowerThanMs);
+    (status ?? run.status) === run.status &&
+    (subject === undefined || subject === run.trigger?.subject) &&
+    (slowerThanMs === undefined || (run.durationMs ?? 0) > slowerThanMs);
   const runs: RunSummary[] = [];
   let [searched, last] = [0, 0];
-  for await (const { value: entry, revision } of store.summaries.newestFirst(summariesOf(owner), cursor)) {
+  for await (const { value: entry, revision } of candidates(store, reader, request)) {
     if (runs.length === limit || searched++ >= Math.max(limit, MAX_SEARCHED)) return { runs, nextCursor: String(last) };
-    const loaded = entry.summary ? undefined : await store.reload(entry);
-    const summary = loaded ? summaryOf(loaded, store.now()) : entry.summary;
+    const summary = entry && (await summaryIn(store, entry));
     if (summary && isWanted(summary)) runs.push(summary);
     last = revision;
   }

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inBatches, type ServiceContext, StorageFullError } from "@toolbus/bus";
 import type { OrchestratorSettings } from "../settings.ts";
 import { isActive } from "./run.ts";
-import { isInThread, type Store, summaryKey, type Thread, TOPICS } from "./store.ts";
+import { isInThread, type Store, type Thread, TOPICS } from "./store.ts";
+import { removeFromIndex } from "./summaries.ts";
 
 const SWEEP_MS = { least: 500, most: 60_000 };
 
@@ -17,9 +18,10 @@ export async function eraseThread(store: Store, key: string[], { runIds }: Pick<
     if (hasSession) store.endSession(first.header);
     hasSession = false;
     if (first.header.unlisted) await store.histories.erase(first.header.uid);
-    await store.summaries.erase(summaryKey(first.header));
+    await removeFromIndex(store, first.header);
     // Only a thread's last run can be paused.
-    if (id === runIds.at(-1)) await store.paused.erase(first.header.uid);
+    if (id === runIds.at(-1))
+      await Promise.all([store.paused.erase(first.header.uid), store.approvals.forget(first.header)]);
     await store.logs.erase(id);
   });
 }

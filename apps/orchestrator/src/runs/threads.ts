@@ -29,6 +29,8 @@ export interface PageRequest {
   cursor?: number;
   /** Asks for the threads of the OpenAI API instead. */
   unlisted?: boolean;
+  /** Asks for those of every owner. */
+  everyone?: boolean;
   /** Is told the size of each log that is read, and throws when there is no room for more. */
   onRead?(this: void, bytes: number): void;
 }
@@ -99,10 +101,12 @@ export function createThreads(store: Store, runs: Runs): Threads {
     });
   }
 
-  async function recent(owner: Owner, { limit, cursor, unlisted }: PageRequest): Promise<Page<{ threads: Thread[] }>> {
+  async function recent(owner: Owner, page: PageRequest): Promise<Page<{ threads: Thread[] }>> {
+    const { limit, cursor, unlisted, everyone } = page;
+    const path = threadsOf(owner, unlisted).slice(0, everyone ? 1 : undefined);
     const threads: Thread[] = [];
     let last = 0;
-    for await (const { value, revision } of store.threads.newestFirst(threadsOf(owner, unlisted), cursor)) {
+    for await (const { value, revision } of store.threads.newestFirst(path, cursor)) {
       if (value.deleted) continue;
       if (threads.length === limit) return { threads, nextCursor: String(last) };
       threads.push(value);

@@ -4,6 +4,7 @@ import { type MemoryBudget, type Reservation, within } from "@toolbus/runtime";
 import { RunError } from "../errors.ts";
 import { LeaseLostError } from "../graph/log.ts";
 import { createRecorder } from "../graph/recorder.ts";
+import type { Commit } from "./approvals.ts";
 import { createInvoker, type InvocationOptions } from "./invocation.ts";
 import { CANCELLED, HANDED_OVER, hasEnded, isActive, recordFailure, type Run, runOf } from "./run.ts";
 import { type Loaded, type RunJob, TOPICS } from "./store.ts";
@@ -63,9 +64,11 @@ export async function startRunWorker(
     const run = runOf(log.records) ?? found;
     // The next invocation's spans hang under these, and nobody would recover them from here on.
     const sendSpans = (): Promise<void> => within(SPAN_FLUSH_MS, telemetry.flush(), undefined);
+    let commit: Commit | undefined;
     try {
       const ending = await invoke({ run, log, crashed, queuedMs, recorder, memory, signal });
       if (ending.outcome) await Promise.all([sendSpans(), store.paused.put(run.uid, true).catch(warn)]);
+      commit = await store.approvals.beforePause(run, ending);
       recorder.emit(ending);
     } catch (error) {
       // Throws if this was a failure to store, after which nothing can be recorded.
@@ -78,6 +81,7 @@ export async function startRunWorker(
     const rested = runOf(log.records) ?? run;
     if (rested.status === "queued") return "hand_over";
     meter.rested(rested);
+    await commit?.({ run: rested, log });
     if (!hasEnded(rested)) return "done";
     if (run.unlisted) {
       store.endSession(run);

@@ -1,9 +1,11 @@
 import type { Auth } from "@toolbus/access";
+import { mayAsk } from "@toolbus/bus";
 import type { Telemetry } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { ApiError, asApiError, FailedRunError } from "../../errors.ts";
 import { type Assistants, TASK_ASSISTANT } from "../../assistants/index.ts";
+import { requireAssistant, requireOwner } from "../../runs/rights.ts";
 import type { Runs } from "../../runs/service.ts";
 import type { Threads } from "../../runs/threads.ts";
 import { type Env, readBody } from "../middleware.ts";
@@ -50,13 +52,15 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
   const { runs, threads, assistants, telemetry, keepAliveMs = KEEP_ALIVE_MS } = options;
   const app = new Hono<Env>();
   const created = unixTime();
-  const models = (): ModelView[] =>
+  const models = (c: Context<Env>): ModelView[] =>
     assistants
       .list()
+      .filter(({ name }) => mayAsk(c.get("identity")?.caller, name))
       .map(({ name, description }) => ({ id: name, object: "model", created, owned_by: "toolbus", description }));
 
-  function findModel(id: string): ModelView {
-    const all = models();
+  function findModel(c: Context<Env>, id: string): ModelView {
+    if (assistants.find(id)) requireAssistant(c.get("identity"), id);
+    const all = models(c);
     const model = all.find((each) => each.id === id);
     if (model) return model;
     const message = `There is no such model. Choose an assistant: ${all.map((each) => each.id).join(", ")}.`;
@@ -94,19 +98,19 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
     });
   }
 
-  app.get("/models", (c) => c.json({ object: "list", data: models() }));
-  app.get("/models/:id", (c) => c.json(findModel(c.req.param("id"))));
+  app.get("/models", (c) => c.json({ object: "list", data: models(c) }));
+  app.get("/models/:id", (c) => c.json(findModel(c, c.req.param("id"))));
 
   app.post("/chat/completions", async (c) => {
     const signal = c.get("closed");
     const request = await readBody(c, chatRequestSchema, "chat completion request");
-    const model = findModel(request.model).id;
+    const model = findModel(c, request.model).id;
     const conversation = readConversation(request.messages);
     const { run, after, words, problems } = await takeTurn(options, c, model, conversation);
 
     async function read(onDelta?: (delta: Delta) => void): Promise<Reply> {
       try {
-        const events = runs.events(run, after, signal);
+        const events = runs.events(c.get("identity"), run, after, signal);
         const isTask = run.assistant === TASK_ASSISTANT.name;
         return await readReply({ runId: run.id, events, words, isTask, problems, onDelta });
       } catch (error) {
@@ -124,11 +128,12 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
   });
 
   app.delete("/chat/completions/:id", async (c) => {
-    const [owner, id] = [c.get("identity")?.id, c.req.param("id")];
-    const run = await runs.get(owner, id.replace(/^chatcmpl-/, ""));
+    const [identity, id] = [c.get("identity"), c.req.param("id")];
+    const run = await runs.get(identity, id.replace(/^chatcmpl-/, ""));
+    requireOwner(identity, run);
     if (!run.unlisted)
       throw new ApiError({ status: 404, code: "unknown_run", message: "There is no such completion." });
-    await threads.remove(owner, run.threadId);
+    await threads.remove(run.owner, run.threadId);
     return c.json({ object: "chat.completion.deleted", id, deleted: true });
   });
 

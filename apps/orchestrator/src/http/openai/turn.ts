@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { Auth } from "@toolbus/access";
+import type { Auth, Identity } from "@toolbus/access";
 import { readTrace } from "@toolbus/runtime";
 import type { Context } from "hono";
 import { ApiError } from "../../errors.ts";
 import { withoutWindowNotices } from "../../graph/context-window.ts";
 import { TASK_ASSISTANT } from "../../assistants/index.ts";
+import { decideAll, isOwner } from "../../runs/rights.ts";
 import type { Run } from "../../runs/run.ts";
 import type { Runs } from "../../runs/service.ts";
 import { type Env, spend } from "../middleware.ts";
@@ -15,10 +16,10 @@ import { NO_RETRY } from "./reply.ts";
 import type { Conversation } from "./request.ts";
 
 /** The run, if it is this key's and still waits where the client last saw it. */
-async function findPaused(runs: Runs, owner: string | undefined, pause: Pause): Promise<Run | undefined> {
+async function findPaused(runs: Runs, by: Identity | undefined, pause: Pause): Promise<Run | undefined> {
   try {
-    const run = await runs.get(owner, pause.runId);
-    return run.status === "awaiting_approval" && run.resumeAfter === pause.after ? run : undefined;
+    const run = await runs.get(by, pause.runId);
+    return isOwner(by, run) && run.status === "awaiting_approval" && run.resumeAfter === pause.after ? run : undefined;
   } catch (error) {
     if (error instanceof ApiError && error.status === 404) return undefined;
     throw error;
@@ -35,21 +36,25 @@ export async function takeTurn(
   assistant: string,
   { question, earlier }: Conversation,
 ): Promise<{ run: Run; after: number; words: Words; problems?: string }> {
-  const owner = c.get("identity")?.id;
+  const by = c.get("identity");
   const isTask = Boolean(c.req.header("toolbus-task")) || isTaskPrompt(question);
   const previous = earlier.at(-1);
   const pause = !isTask && previous?.role === "assistant" ? pauseIn(previous.content) : undefined;
-  const paused = pause && (await findPaused(runs, owner, pause));
+  const paused = pause && (await findPaused(runs, by, pause));
   const approved = decisionIn(typedIn(question));
 
   const [call] = paused?.pending ?? [];
   if (paused && call?.question) {
-    const words = wordsFor(typedIn((await runs.view(owner, paused.id)).question));
+    const words = wordsFor(typedIn((await runs.view(by, paused.id)).question));
     const answer = answerIn(typedIn(question), call.question, words);
     // An error would leave a chat without the reference, so the pause's own event is read again.
     if (answer && "problems" in answer) return { run: paused, after: paused.resumeAfter - 1, words, ...answer };
     if (answer)
-      return { run: (await runs.decide(paused, { [call.id]: answer.decision })).run, after: paused.resumeAfter, words };
+      return {
+        run: (await runs.decide(paused, { [call.id]: answer.decision }, { by })).run,
+        after: paused.resumeAfter,
+        words,
+      };
   }
 
   if (pause && !paused && (approved !== undefined || asksForFields(previous?.content ?? ""))) {
@@ -57,8 +62,7 @@ export async function takeTurn(
     throw new ApiError({ status: 409, code: "not_awaiting_approval", message, headers: NO_RETRY });
   }
   if (paused && approved !== undefined) {
-    const decisions = Object.fromEntries(paused.pending.map(({ id }) => [id, approved]));
-    const { run, view } = await runs.decide(paused, decisions);
+    const { run, view } = await runs.decide(paused, decideAll(by, paused, approved), { by });
     return { run, after: paused.resumeAfter, words: wordsFor(typedIn(view.question)) };
   }
 

@@ -1,0 +1,70 @@
+/* Who may do what with a run. No identity is the operator, who counts as staff. */
+import { forbidden, type Identity } from "@toolbus/access";
+import type { PendingCall } from "@toolbus/agent-client";
+import { mayAsk, personKey } from "@toolbus/bus";
+import { ApiError } from "../errors.ts";
+import type { RunHeader } from "../graph/records.ts";
+import type { Decision } from "./decisions.ts";
+import type { Run } from "./run.ts";
+
+type Ownership = Pick<RunHeader, "owner" | "caller">;
+
+export const refused = (message: string, code = "forbidden"): ApiError => new ApiError({ status: 403, code, message });
+
+export const isStaff = (identity: Identity | undefined): boolean => !identity || identity.caller.staff === true;
+
+export const isOwner = (identity: Identity | undefined, { owner }: Ownership): boolean => identity?.id === owner;
+
+/** Whether it is staff for a run of this customer, or of none. */
+export function oversees(identity: Identity | undefined, customer: string | undefined): boolean {
+  const only = identity?.caller.customer;
+  return (
+    isStaff(identity) && (only === undefined || (customer !== undefined && personKey(only) === personKey(customer)))
+  );
+}
+
+export function mayReadRun(identity: Identity | undefined, run: Ownership): boolean {
+  return isOwner(identity, run) || oversees(identity, run.caller?.customer);
+}
+
+/** Every request that starts or resumes an assistant, or looks one up, passes through here. */
+export function requireAssistant(identity: Identity | undefined, assistant: string): void {
+  if (!mayAsk(identity?.caller, assistant)) throw new ApiError(forbidden("ask the assistant", assistant));
+}
+
+export function requireStaff(identity: Identity | undefined): void {
+  if (!isStaff(identity)) throw refused("This is for staff. `toolbus keys create NAME --staff` makes a key for them.");
+}
+
+export function requireOwner(identity: Identity | undefined, run: Ownership): void {
+  if (!isOwner(identity, run))
+    throw refused("This run is someone else's. Staff may read it, and decide its calls that wait for staff.");
+}
+
+/** A run's owner decides all of it, except that a call which waits for staff they may only withdraw. */
+export function mayDecide(
+  identity: Identity | undefined,
+  run: Ownership,
+  { approver }: PendingCall,
+  decision: Decision,
+): boolean {
+  if (approver !== "staff") return isOwner(identity, run);
+  return oversees(identity, run.caller?.customer) || (isOwner(identity, run) && decision === false);
+}
+
+/** One decision for each pending call that is the caller's to make. Where none is, for all, so that the refusal says why. */
+export function decideAll(identity: Identity | undefined, run: Run, approved: boolean): Record<string, Decision> {
+  const own = run.pending.filter((call) => mayDecide(identity, run, call, approved));
+  return Object.fromEntries((own.length > 0 ? own : run.pending).map(({ id }) => [id, approved]));
+}
+
+/** Throws unless the caller may make each of these decisions, which are by their ids in `pending`. */
+export function requireDecider(identity: Identity | undefined, run: Run, byId: Record<string, Decision>): void {
+  for (const call of run.pending) {
+    const decision = Object.hasOwn(byId, call.id) ? byId[call.id] : undefined;
+    if (decision === undefined || mayDecide(identity, run, call, decision)) continue;
+    requireOwner(identity, run);
+    throw refused(`Only staff may approve ${call.name}. Wait for them, or reject it to withdraw it.`, "staff_only");
+  }
+  if (isOwner(identity, run)) requireAssistant(identity, run.taskOf ?? run.assistant);
+}
