@@ -9,6 +9,7 @@ import { isAfter, isSameCustomer, isSameSale } from "./sale.ts";
 // Returns have a bucket of their own, which no import touches. docs/returns.md describes the stored format.
 
 export const RETURN_KINDS = ["return", "cancellation"] as const;
+export const DECISIONS = ["accepted", "declined", "refunded"] as const;
 
 const ID_BYTES = 6;
 const MAX_ADD_TRIES = 5;
