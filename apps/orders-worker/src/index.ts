@@ -20,6 +20,7 @@ const importCommand: Command<ShopSettings> = {
   options: [
     { flags: "--dry-run", description: "check the file and store nothing" },
     { flags: "--skip-invalid", description: "import the valid orders even if others are not" },
+    { flags: "--overwrite", description: "take the file as newer than every change that upsert_order has made" },
     {
       flags: "--map <field=column>",
       description: "read a field from this column, such as order_id=Ref",
@@ -58,7 +59,7 @@ const importCommand: Command<ShopSettings> = {
 
 const returnsCommand: Command<ShopSettings> = {
   name: "returns",
-  description: "list the returns and cancellations that customers have requested",
+  description: "list the returns and cancellations that customers have requested, and their decisions",
   options: [{ flags: "--json", description: "print them as JSON" }],
   run: async (context, _args, options) => (await import("./commands/returns.ts")).listReturns(context, options),
 };
@@ -66,6 +67,7 @@ const returnsCommand: Command<ShopSettings> = {
 export const orders: Manifest<ShopSettings> = {
   name: "orders-worker",
   settings: [shopSettings],
-  tools: async (context) => (await import("./shop.ts")).ordersTools(context),
+  tools: async (context) => (await import("./worker.ts")).ordersTools(context),
+  customerData: async (context) => (await import("./customer-data.ts")).customerData(context),
   commands: { name: "orders", description: "manage a shop's orders", list: [importCommand, returnsCommand] },
 };

@@ -1,7 +1,17 @@
+import { z } from "zod";
+
 export interface Money {
   amount: string;
   currency: string;
 }
+
+const CURRENCY = "must be a currency code, such as CNY";
+
+export const currencyCode = z
+  .string(CURRENCY)
+  .trim()
+  .toUpperCase()
+  .refine((code) => Intl.supportedValuesOf("currency").includes(code), CURRENCY);
 
 const DECIMALS = new Map<string, number>();
 
@@ -23,6 +33,14 @@ export function money(minor: number, currency: string): Money {
 
 export function minorOf({ amount, currency }: Money): number {
   return Math.round(Number(amount) * 10 ** decimalsOf(currency));
+}
+
+/** Undefined when the amount is finer than the currency's smallest unit. */
+export function minorUnits(amount: string, code: string): number | undefined {
+  const [whole = "", fraction = ""] = amount.split(".");
+  const decimals = decimalsOf(code);
+  if (/[1-9]/.test(fraction.slice(decimals))) return undefined;
+  return Number(whole + fraction.slice(0, decimals).padEnd(decimals, "0"));
 }
 
 export function written({ amount, currency }: Money): string {

@@ -1,7 +1,7 @@
 import type { Day } from "@toolbus/runtime";
 import type { Order } from "./order.ts";
 import type { Policy } from "./policy.ts";
-import type { ReturnRecord } from "./return-store.ts";
+import type { ReturnRecord, StaffDecision } from "./return-record.ts";
 import type { Decision } from "./returns.ts";
 import type { Standing } from "./standing.ts";
 
@@ -20,6 +20,7 @@ export interface Phrases {
   /** What stands between two sentences. */
   gap: string;
   example: string;
+  examples: string;
   status: Record<Order["status"], string>;
   verdict: Record<Decision["verdict"], string>;
   returnPostage: Record<Policy["returnPostage"], string>;
@@ -35,6 +36,16 @@ export interface Phrases {
   alreadyRequested(kind: string, id: string, day: Day): string;
   wasRequested(kind: string, id: string, day: Day): string;
   ended: Record<Exclude<Standing["state"], "open">, string>;
+  decided: Record<StaffDecision["status"], (day: Day) => string>;
+  shopSays(reason: string): string;
+  /** Why the verdict is `closed` for an order whose request staff have declined. */
+  declined: string;
+  noOrders: string;
+  noMoreOrders: string;
+  olderOrders: string;
+  notACustomer: string;
+  whichCustomer: string;
+  ownOrdersOnly: string;
   partlyRefunded: string;
   wholeOrder: string;
   wholeOrdersOnly(field: string): string;
@@ -57,6 +68,7 @@ export const PHRASES: Record<(typeof LANGUAGES)[number], Phrases> = {
   en: {
     gap: " ",
     example: "This is an example order, not a real one.",
+    examples: "These are example orders, not real ones.",
     status: {
       unpaid: "Awaiting payment.",
       paid: "Paid, and not shipped yet.",
@@ -92,7 +104,21 @@ export const PHRASES: Record<(typeof LANGUAGES)[number], Phrases> = {
       refunded: "The shop has since refunded it, so nothing more is due.",
       cancelled: "The shop has since cancelled the order. If money that was paid has not come back, ask the shop.",
       lapsed: "The order was shipped all the same, so that request has lapsed.",
+      declined: "No refund is due under it. If you disagree, contact the shop.",
     },
+    decided: {
+      accepted: (day) => `The shop accepted it on ${day}.`,
+      declined: (day) => `The shop declined it on ${day}.`,
+      refunded: (day) => `The shop refunded it on ${day}, so nothing more is due.`,
+    },
+    shopSays: (reason) => `The shop says: "${reason}"`,
+    declined: "Its request was declined, and no other can be made.",
+    noOrders: "No orders were found. An order that was placed as a guest is not listed, so ask the shop about it.",
+    noMoreOrders: "There are no older orders.",
+    olderOrders: "There are older orders too.",
+    notACustomer: "Orders are listed only for a customer who is signed in, and this caller is not one.",
+    whichCustomer: "No customer is signed in. Give an order number, or name the customer in `customer`.",
+    ownOrdersOnly: "A customer can list only their own orders.",
     partlyRefunded: "The shop has since paid back a part, which is deducted here.",
     wholeOrder: "It covers every item of the order.",
     wholeOrdersOnly: (field) =>
@@ -118,6 +144,7 @@ export const PHRASES: Record<(typeof LANGUAGES)[number], Phrases> = {
   "zh-TW": {
     gap: "",
     example: "這是範例訂單，並非真實訂單。",
+    examples: "以上是範例訂單，並非真實訂單。",
     status: {
       unpaid: "尚未付款。",
       paid: "已付款，尚未出貨。",
@@ -153,7 +180,21 @@ export const PHRASES: Record<(typeof LANGUAGES)[number], Phrases> = {
       refunded: "商店之後已完成退款，沒有其他應退款項。",
       cancelled: "商店之後已取消這筆訂單；若已付的款項尚未退回，請洽商店。",
       lapsed: "但訂單仍已出貨，該申請已失效。",
+      declined: "該申請沒有應退款項，如有異議請洽商店。",
     },
+    decided: {
+      accepted: (day) => `商店已於 ${day} 同意該申請。`,
+      declined: (day) => `商店已於 ${day} 拒絕該申請。`,
+      refunded: (day) => `商店已於 ${day} 完成退款，沒有其他應退款項。`,
+    },
+    shopSays: (reason) => `商店說明：「${reason}」`,
+    declined: "這筆訂單的申請已被拒絕，無法再次申請。",
+    noOrders: "查無訂單。以訪客身分下的訂單不會列出，請洽商店。",
+    noMoreOrders: "沒有更早的訂單了。",
+    olderOrders: "另外還有更早的訂單。",
+    notACustomer: "只有已登入的顧客才能列出訂單，目前的身分不是顧客。",
+    whichCustomer: "目前沒有顧客登入。請提供訂單編號，或以 `customer` 指定顧客。",
+    ownOrdersOnly: "顧客只能列出自己的訂單。",
     partlyRefunded: "商店之後已退還部分款項，以下金額已扣除。",
     wholeOrder: "此申請涵蓋訂單內的全部商品。",
     wholeOrdersOnly: (field) =>
@@ -176,6 +217,7 @@ export const PHRASES: Record<(typeof LANGUAGES)[number], Phrases> = {
   "zh-CN": {
     gap: "",
     example: "这是示例订单，并非真实订单。",
+    examples: "以上是示例订单，并非真实订单。",
     status: {
       unpaid: "尚未付款。",
       paid: "已付款，尚未发货。",
@@ -211,7 +253,21 @@ export const PHRASES: Record<(typeof LANGUAGES)[number], Phrases> = {
       refunded: "商家此后已完成退款，没有其他应退款项。",
       cancelled: "商家此后已取消这笔订单；如已付的款项尚未退回，请联系商家。",
       lapsed: "但订单仍已发货，该申请已失效。",
+      declined: "该申请没有应退款项，如有异议请联系商家。",
     },
+    decided: {
+      accepted: (day) => `商家已于 ${day} 同意该申请。`,
+      declined: (day) => `商家已于 ${day} 拒绝该申请。`,
+      refunded: (day) => `商家已于 ${day} 完成退款，没有其他应退款项。`,
+    },
+    shopSays: (reason) => `商家说明：“${reason}”`,
+    declined: "这笔订单的申请已被拒绝，无法再次申请。",
+    noOrders: "没有找到订单。以游客身份下的订单不会列出，请联系商家。",
+    noMoreOrders: "没有更早的订单了。",
+    olderOrders: "另外还有更早的订单。",
+    notACustomer: "只有已登录的顾客才能列出订单，当前的身份不是顾客。",
+    whichCustomer: "当前没有顾客登录。请提供订单号，或用 `customer` 指定顾客。",
+    ownOrdersOnly: "顾客只能列出自己的订单。",
     partlyRefunded: "商家此后已退还部分款项，以下金额已扣除。",
     wholeOrder: "此申请包含订单内的全部商品。",
     wholeOrdersOnly: (field) =>

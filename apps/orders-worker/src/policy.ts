@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { codeOf, type Day, messageOf, UserError } from "@toolbus/runtime";
 import { z } from "zod";
 import { CALENDARS, loadCalendar, yearOf } from "./holidays.ts";
-import { decimalsOf } from "./money.ts";
+import { currencyCode, minorUnits } from "./money.ts";
 
 export const PAYERS = ["buyer", "shop"] as const;
 
@@ -37,23 +37,17 @@ function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Wor
 }
 
 const DAY_COUNT = "must be a whole number of days from 1 to 365";
-const CURRENCY = "must be a currency code, such as CNY";
 const AMOUNT = 'must be an amount, such as "8.00"';
 
 const builtInName = oneOf(["cn", "tw"]);
 const dayCount = z.number(DAY_COUNT).refine((days) => Number.isInteger(days) && days >= 1 && days <= 365, DAY_COUNT);
 const dayList = z.array(z.iso.date("must be a day written as YYYY-MM-DD"), "must be a list of days").default([]);
-const currency = z
-  .string(CURRENCY)
-  .trim()
-  .toUpperCase()
-  .refine((code) => Intl.supportedValuesOf("currency").includes(code), CURRENCY);
 
 const fields = z.strictObject({
   extends: builtInName.optional(),
   returnDays: dayCount,
   refundWithinDays: dayCount,
-  currency,
+  currency: currencyCode,
   restDays: z
     .array(oneOf(WEEKDAYS), "must be a list of weekdays")
     .refine((days) => WEEKDAYS.some((day) => !days.includes(day)), "must leave at least one working day")
@@ -69,14 +63,6 @@ const fields = z.strictObject({
     .pipe(z.string().regex(/^\d{1,9}(\.\d+)?$/, AMOUNT))
     .default("0"),
 });
-
-/** Undefined when the amount is finer than the currency's smallest unit. */
-function minorUnits(amount: string, code: string): number | undefined {
-  const [whole = "", fraction = ""] = amount.split(".");
-  const decimals = decimalsOf(code);
-  if (/[1-9]/.test(fraction.slice(decimals))) return undefined;
-  return Number(whole + fraction.slice(0, decimals).padEnd(decimals, "0"));
-}
 
 /** Faults between two fields. Each pair is parsed alone, so that a fault elsewhere does not hide them. */
 function conflictsIn(data: unknown): string[] {

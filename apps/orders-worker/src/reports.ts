@@ -5,8 +5,17 @@ import { type Order, paidMinorOf } from "./order.ts";
 import type { Phrases } from "./phrases.ts";
 import type { Policy } from "./policy.ts";
 import type { Decision } from "./returns.ts";
-import type { orderOutput, refundOutput, requestOutput, requestSummary, returnOutput } from "./schemas.ts";
+import type {
+  listOrdersOutput,
+  orderOutput,
+  refundOutput,
+  requestOutput,
+  requestSummary,
+  returnOutput,
+} from "./schemas.ts";
 import { type InForce, isInForce, type Standing } from "./standing.ts";
+
+const MAX_LISTED_ITEMS = 5;
 
 export interface Assessment {
   order: Order;
@@ -20,49 +29,83 @@ function textAbout(order: Order, say: Phrases, sentences: (string | undefined)[]
   return order.example ? `${text}\n${say.example}` : text;
 }
 
-/** The customer's reason stays out of every result: it is for the shop, not for a model. */
+/** The customer's reason is for the shop, and who decided is not for the customer, so neither is in any result. */
 function requestData({ record, state, due }: InForce): z.infer<typeof requestSummary> {
-  return { return_id: record.returnId, kind: record.kind, requestedOn: record.requestedOn, state, refund: due };
+  const last = record.decisions?.at(-1);
+  const decision = last && { status: last.status, decidedOn: last.decidedOn, reason: last.reason };
+  return {
+    return_id: record.returnId,
+    kind: record.kind,
+    requestedOn: record.requestedOn,
+    state,
+    decision,
+    refund: due,
+  };
 }
 
 function requestText({ record, state, due }: Standing, say: Phrases, isNew = false): string {
   const { kind, returnId, requestedOn, refund, refundWithinDays } = record;
-  if (state !== "open")
-    return [say.wasRequested(say.kind[kind], returnId, requestedOn), say.ended[state]].join(say.gap);
-  return [
-    say[isNew ? "recorded" : "alreadyRequested"](say.kind[kind], returnId, requestedOn),
-    ...(minorOf(due) < minorOf(refund) ? [say.partlyRefunded] : []),
-    minorOf(due) > 0 ? say.refundDue(written(due), refundWithinDays) : say.noRefund,
-  ].join(say.gap);
+  const decision = record.decisions?.at(-1);
+  const opening = state !== "open" || decision ? "wasRequested" : isNew ? "recorded" : "alreadyRequested";
+  const sentences = [say[opening](say.kind[kind], returnId, requestedOn)];
+  if (decision) sentences.push(say.decided[decision.status](decision.decidedOn));
+  if (state === "open") {
+    if (minorOf(due) < minorOf(refund)) sentences.push(say.partlyRefunded);
+    sentences.push(minorOf(due) > 0 ? say.refundDue(written(due), refundWithinDays) : say.noRefund);
+  } else if (decision?.status !== "refunded") {
+    sentences.push(say.ended[state]);
+  }
+  if (decision?.reason) sentences.push(say.shopSays(decision.reason));
+  return sentences.join(say.gap);
+}
+
+export function orderData(order: Order, request?: Standing): z.infer<typeof orderOutput> {
+  const { id, example, status, items, orderedOn, deliveredOn } = order;
+  const total = money(order.totalMinor, order.currency);
+  const existingReturn = isInForce(request) ? requestData(request) : undefined;
+  return { order_id: id, example, status, items, total, orderedOn, deliveredOn, existingReturn };
+}
+
+function orderText(order: Order, request: Standing | undefined, say: Phrases, maxItems = Infinity): string {
+  const { status, items, orderedOn, deliveredOn } = order;
+  const lines = items.slice(0, maxItems).map(({ name, quantity }) => `${name} × ${quantity}`);
+  const sentences = [
+    say.status[status],
+    lines.length > 0 && say.items(items.length > maxItems ? [...lines, `… (+${items.length - maxItems})`] : lines),
+    say.total(written(money(order.totalMinor, order.currency))),
+    orderedOn && say.ordered(orderedOn),
+    deliveredOn && say.delivered(deliveredOn),
+    request && requestText(request, say),
+  ];
+  return sentences.filter(Boolean).join(say.gap);
 }
 
 export function orderReport(order: Order, request: Standing | undefined, say: Phrases): ToolResult {
-  const { id, example, status, items, orderedOn, deliveredOn } = order;
-  const total = money(order.totalMinor, order.currency);
-  const data: z.infer<typeof orderOutput> = {
-    order_id: id,
-    example,
-    status,
-    items,
-    total,
-    orderedOn,
-    deliveredOn,
-    existingReturn: isInForce(request) ? requestData(request) : undefined,
-  };
-  const lines = items.map(({ name, quantity }) => `${name} × ${quantity}`);
-  const dates = [orderedOn && say.ordered(orderedOn), deliveredOn && say.delivered(deliveredOn)];
-  const sentences = [
-    say.status[status],
-    lines.length > 0 ? say.items(lines) : undefined,
-    say.total(written(total)),
-    ...dates,
-  ];
-  return structured(data, textAbout(order, say, [...sentences, request && requestText(request, say)]));
+  return structured(orderData(order, request), textAbout(order, say, [orderText(order, request, say)]));
 }
 
-function reasonFor({ order, policy, decision }: Assessment, say: Phrases): string {
+/** `none` is what to say of an empty page. */
+export function listReport(
+  page: { order: Order; request: Standing | undefined }[],
+  { nextCursor, none }: { nextCursor: string | undefined; none: string },
+  say: Phrases,
+): ToolResult {
+  const data: z.infer<typeof listOrdersOutput> = {
+    orders: page.map(({ order, request }) => orderData(order, request)),
+    nextCursor,
+  };
+  const lines = page.map(({ order, request }) =>
+    say.heading(order.id, orderText(order, request, say, MAX_LISTED_ITEMS)),
+  );
+  if (page[0]?.order.example) lines.push(say.examples);
+  // A model may be given the text alone.
+  if (nextCursor) lines.push(`${say.olderOrders} (cursor: ${nextCursor})`);
+  return structured(data, lines.join("\n") || none);
+}
+
+function reasonFor({ order, policy, decision, request }: Assessment, say: Phrases): string {
   const { verdict, window, skipped } = decision;
-  const sentences = [say.verdict[verdict]];
+  const sentences = [request?.state === "declined" ? say.declined : say.verdict[verdict]];
   if (verdict !== "closed" && verdict !== "cancellable") sentences.push(say.rule(policy.returnDays));
   if (window) sentences.push(say.delivered(window.deliveredOn), say.deadline(window.deadline));
   if (window?.extended) sentences.push(say.extended);
@@ -76,6 +119,7 @@ function reasonFor({ order, policy, decision }: Assessment, say: Phrases): strin
 function refundData(assessment: Assessment, say: Phrases): z.infer<typeof refundOutput> {
   const { order, policy, decision, request } = assessment;
   const { verdict, window } = decision;
+  const refundedMinor = Math.max(order.refundedMinor, request?.record.decisions?.at(-1)?.refundedMinor ?? 0);
   return {
     order_id: order.id,
     example: order.example,
@@ -91,7 +135,7 @@ function refundData(assessment: Assessment, say: Phrases): z.infer<typeof refund
     existingReturn: isInForce(request) ? requestData(request) : undefined,
     refundWithinDays: policy.refundWithinDays,
     paid: money(paidMinorOf(order), order.currency),
-    alreadyRefunded: money(order.refundedMinor, order.currency),
+    alreadyRefunded: money(refundedMinor, order.currency),
     postageWithheld: money(decision.postageWithheldMinor, order.currency),
     returnFee: money(decision.feeMinor, order.currency),
   };
@@ -136,7 +180,7 @@ export function requestReport(order: Order, request: Standing, isNew: boolean, s
     hasSeveral ? say.wholeOrder : undefined,
     record.returnPostage && say.returnPostage[record.returnPostage],
     record.claimedDeliveryOn && say.claimed,
-    say.noMoneyMoved,
+    record.decisions ? undefined : say.noMoneyMoved,
   ];
   const sentences = [requestText(request, say, isNew), ...(request.state === "open" ? terms : [])];
   return structured(data, textAbout(order, say, sentences));

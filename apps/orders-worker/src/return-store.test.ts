@@ -5,8 +5,8 @@ import { z } from "zod";
 import { loadPolicy } from "./policy.ts";
 import { openReturnStore } from "./return-store.ts";
 import { shopSettings } from "./settings.ts";
-import { ordersTools } from "./shop.ts";
-import { openOrderStore } from "./store.ts";
+import { ordersTools } from "./worker.ts";
+import { openOrderStore } from "./store/index.ts";
 import { shopTools } from "./tools.ts";
 
 const order = (changes) => ({

@@ -9,6 +9,10 @@ export function isSameCustomer(a: string, b: string): boolean {
   return a.includes("@") ? a.toLowerCase() === b.toLowerCase() : a === b;
 }
 
+export function belongsTo({ customer }: Pick<Order, "customer">, someone: string): boolean {
+  return customer !== undefined && isSameCustomer(customer, someone);
+}
+
 /** By more than the day that a change of the shop's time zone can move a date. */
 export function isAfter(a: Day | undefined, b: Day | undefined): boolean {
   return a !== undefined && b !== undefined && a > b && a > addDays(b, 1);

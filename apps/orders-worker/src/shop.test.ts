@@ -2,7 +2,7 @@ import { connectBus, errorOf, textOf } from "@toolbus/bus";
 import { startNats, testService } from "@toolbus/testkit";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { shopSettings } from "./settings.ts";
-import { ordersTools } from "./shop.ts";
+import { ordersTools } from "./worker.ts";
 
 let nats;
 let bus;

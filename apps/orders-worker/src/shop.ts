@@ -1,37 +1,38 @@
-import type { ServiceContext, Tool } from "@toolbus/bus";
-import { addDays, type Day, dayAt } from "@toolbus/runtime";
-import { idKey, type Order, type OrderBook } from "./order.ts";
-import { loadPolicy } from "./policy.ts";
-import { openReturnStore } from "./return-store.ts";
+import { type Bus, type Caller, ToolError } from "@toolbus/bus";
+import { type Day, dayAt } from "@toolbus/runtime";
+import { type OrderBook, withExamples } from "./examples.ts";
+import type { Order } from "./order.ts";
+import { loadPolicy, type Policy } from "./policy.ts";
+import { openReturnStore, type ReturnStore } from "./return-store.ts";
+import { belongsTo } from "./sale.ts";
 import type { ShopSettings } from "./settings.ts";
-import { openOrderStore } from "./store.ts";
-import { shopTools } from "./tools.ts";
+import { openOrderStore, type OrderStore } from "./store/index.ts";
 
-function example(id: string, name: string, totalMinor: number): Omit<Order, "status"> {
-  return { id, items: [{ name, quantity: 1 }], currency: "CNY", totalMinor, refundedMinor: 0, example: true };
+export interface Shop {
+  /** The shop's own orders. */
+  store: OrderStore;
+  /** Those, or the examples. */
+  orders: OrderBook;
+  returns: ReturnStore;
+  policy: Policy;
+  timeZone: string;
+  today(): Day;
 }
 
-/** Three orders to try the tools on. They are dated at each look-up, so a long-running worker's never expire. */
-function exampleOrders(today: () => Day): OrderBook {
-  return {
-    find(key) {
-      const daysAgo = (count: number): Day => addDays(today(), -count);
-      const orders: Order[] = [
-        { ...example("ORD001", "无线耳机", 29_900), status: "shipped", orderedOn: daysAgo(2) },
-        { ...example("ORD002", "手机壳", 3900), status: "delivered", orderedOn: daysAgo(5), deliveredOn: daysAgo(2) },
-        { ...example("ORD003", "机械键盘", 59_900), status: "paid", orderedOn: daysAgo(0) },
-      ];
-      return Promise.resolve(orders.filter((order) => idKey(order.id) === key));
-    },
-  };
-}
-
-/** The order tools, over the shop's imported orders or, until there are some, over the examples. */
-export async function ordersTools({ settings, bus }: ServiceContext<ShopSettings>): Promise<Tool[]> {
-  const today = (): Day => dayAt(new Date(), settings.TOOLBUS_SHOP_TIMEZONE);
+export async function openShop(bus: Bus, settings: ShopSettings): Promise<Shop> {
+  const timeZone = settings.TOOLBUS_SHOP_TIMEZONE;
+  const today = (): Day => dayAt(new Date(), timeZone);
   const policy = await loadPolicy(settings.TOOLBUS_RETURN_POLICY);
   const [store, returns] = await Promise.all([openOrderStore(bus), openReturnStore(bus)]);
-  const examples = exampleOrders(today);
-  const orders: OrderBook = { find: async (key) => (await store.find(key)) ?? examples.find(key) };
-  return shopTools({ orders, returns, policy, today });
+  return { store, orders: withExamples(store, today), returns, policy, timeZone, today };
+}
+
+/** A customer sees their own. A person who is neither a customer nor staff sees nobody's. */
+export function maySee(caller: Caller | undefined, order: Pick<Order, "customer" | "example">): boolean {
+  if (caller?.customer !== undefined) return belongsTo(order, caller.customer);
+  return caller?.user === undefined || caller.staff === true || order.example;
+}
+
+export function wrongCursor(): ToolError {
+  return new ToolError("invalid_arguments", "cursor: must be the nextCursor of the page before, unchanged.");
 }

@@ -1,13 +1,13 @@
 import { type Money, minorOf, money } from "./money.ts";
 import { type Order, paidMinorOf } from "./order.ts";
 import type { Policy } from "./policy.ts";
-import type { ReturnRecord } from "./return-store.ts";
+import type { ReturnRecord } from "./return-record.ts";
 import { CLOSED, type Decision, refundOnReturn } from "./returns.ts";
 
 /** `lapsed` is a cancellation that came too late, as the order was shipped. */
-type RequestState = "open" | "refunded" | "cancelled" | "lapsed";
+type RequestState = "open" | "refunded" | "cancelled" | "declined" | "lapsed";
 
-/** A request in the light of the latest import. It is never stored, so a corrected import corrects it too. */
+/** A request in the light of staff's decisions and of the order as it is now. It is never stored, so a corrected import corrects it too. */
 export interface Standing {
   record: ReturnRecord;
   state: RequestState;
@@ -39,9 +39,11 @@ export function standingOf(record: ReturnRecord, order: Order, policy: Policy): 
   const ended = (state: RequestState): Standing => ({ record, state, due: money(0, order.currency) });
   const dueMinor = dueMinorOf(record, order, policy);
   const isPaidBack = order.refundedMinor > (record.sale?.refundedMinor ?? 0) && dueMinor <= 0;
-  if (order.status === "refunded" || isPaidBack) return ended("refunded");
+  const decided = record.decisions?.at(-1)?.status;
+  if (decided === "refunded" || order.status === "refunded" || isPaidBack) return ended("refunded");
   if (order.status === "cancelled") return ended("cancelled");
   if (record.kind === "cancellation" && ["shipped", "delivered"].includes(order.status)) return ended("lapsed");
+  if (decided === "declined") return ended("declined");
   return { record, state: "open", due: money(dueMinor, order.currency) };
 }
 

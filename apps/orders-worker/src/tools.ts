@@ -1,16 +1,17 @@
 import { type Caller, defineTool, type Tool, ToolError, type ToolResult } from "@toolbus/bus";
-import type { Day } from "@toolbus/runtime";
 import type { z } from "zod";
+import { EXAMPLE_CUSTOMER } from "./examples.ts";
 import { money } from "./money.ts";
 import { narrowingField } from "./narrowing.ts";
-import { idKey, type Order, type OrderBook } from "./order.ts";
+import { identityAt, idKey, type Order, positionOf } from "./order.ts";
 import { PHRASES } from "./phrases.ts";
-import type { Policy } from "./policy.ts";
-import { type Assessment, orderReport, refusalText, requestReport, returnReport } from "./reports.ts";
-import type { ReturnStore, ReturnTerms } from "./return-store.ts";
+import { type Assessment, listReport, orderReport, refusalText, requestReport, returnReport } from "./reports.ts";
+import type { ReturnTerms } from "./return-record.ts";
 import { decideReturn } from "./returns.ts";
 import { isSameCustomer } from "./sale.ts";
 import {
+  listOrdersInput,
+  listOrdersOutput,
   orderInput,
   orderOutput,
   refundOutput,
@@ -19,20 +20,10 @@ import {
   returnInput,
   returnOutput,
 } from "./schemas.ts";
+import { maySee, type Shop, wrongCursor } from "./shop.ts";
 import { decisionUnder, isInForce, type Standing, standingOf } from "./standing.ts";
 
 const MAX_FIELD_CHARS = 100;
-
-interface Shop {
-  orders: OrderBook;
-  returns: ReturnStore;
-  policy: Policy;
-  today(): Day;
-}
-
-function maySee(caller: Caller | undefined, { customer }: Order): boolean {
-  return caller?.customer === undefined || (customer !== undefined && isSameCustomer(customer, caller.customer));
-}
 
 /** Another customer's order reads exactly like one that does not exist. */
 async function findOrder(
@@ -92,13 +83,52 @@ async function requestReturn(shop: Shop, args: z.infer<typeof requestInput>, cal
     returnPostage: verdict === "returnable" ? policy.returnPostage : undefined,
     claimedDeliveryOn: window?.claimed ? window.deliveredOn : undefined,
   };
-  const { record, isNew } = await shop.returns.add(order, terms, request?.record);
+  const { record, isNew } = await shop.returns.add(order, terms, request?.record, caller);
   return requestReport(order, standingOf(record, order, policy), isNew, say);
 }
 
+async function customerOf(shop: Shop, args: z.infer<typeof listOrdersInput>, caller?: Caller): Promise<string> {
+  const { customer, language } = args;
+  const say = PHRASES[language];
+  if (caller?.customer !== undefined) {
+    if (customer === undefined || isSameCustomer(customer, caller.customer)) return caller.customer;
+    throw new ToolError("forbidden", say.ownOrdersOnly);
+  }
+  if (caller && !caller.staff) throw new ToolError("forbidden", say.notACustomer);
+  if (customer !== undefined) return customer;
+  if (await shop.orders.exist()) throw new ToolError("customer_required", say.whichCustomer);
+  return EXAMPLE_CUSTOMER;
+}
+
+async function listOrders(shop: Shop, args: z.infer<typeof listOrdersInput>, caller?: Caller): Promise<ToolResult> {
+  const { cursor, limit, language } = args;
+  const say = PHRASES[language];
+  const customer = await customerOf(shop, args, caller);
+  const before = cursor && Buffer.from(cursor, "base64url").toString();
+  if (before !== undefined && identityAt(before) === undefined) throw wrongCursor();
+  const orders = await shop.orders.list(customer, limit + 1, before);
+  const last = orders.length > limit ? orders[limit - 1] : undefined;
+  const page = await Promise.all(
+    orders.slice(0, limit).map(async (order) => ({ order, request: await findRequest(shop, order) })),
+  );
+  const nextCursor = last && Buffer.from(positionOf(last)).toString("base64url");
+  return listReport(page, { nextCursor, none: cursor ? say.noMoreOrders : say.noOrders }, say);
+}
+
+/** The tools for customers. */
 export function shopTools(shop: Shop): Tool[] {
   const annotations = { readOnlyHint: true, openWorldHint: false };
   return [
+    defineTool({
+      name: "list_orders",
+      title: "List orders",
+      description:
+        "Lists the signed-in customer's own orders, newest first, each with its status and any return. It needs no order number.",
+      inputSchema: listOrdersInput,
+      outputSchema: listOrdersOutput,
+      annotations,
+      handler: (args, { caller }) => listOrders(shop, args, caller),
+    }),
     defineTool({
       name: "lookup_order",
       title: "Look up an order",

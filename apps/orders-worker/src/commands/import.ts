@@ -1,20 +1,23 @@
 import { createReadStream, statSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import type { CommandContext } from "@toolbus/bus";
-import { UserError, whyUnreadable } from "@toolbus/runtime";
+import { dayAt, UserError, whyUnreadable } from "@toolbus/runtime";
 import { MAX_FILE_BYTES } from "../import/formats/rows.ts";
 import { type ReadOptions, readOrders } from "../import/read-orders.ts";
 import { quoted } from "../import/values/cell-text.ts";
 import { loadPolicy } from "../policy.ts";
+import { openReturnStore } from "../return-store.ts";
 import type { ShopSettings } from "../settings.ts";
-import { openOrderStore } from "../store.ts";
+import { lastOrderDay, openOrderStore } from "../store/index.ts";
 
 const MAX_PROBLEMS_SHOWN = 50;
+const MAX_KEPT_SHOWN = 10;
 const PROGRESS_INTERVAL_MS = 1000;
 
 interface ImportFlags extends Omit<ReadOptions, "timeZone" | "shopCurrency"> {
   dryRun?: boolean;
   skipInvalid?: boolean;
+  overwrite?: boolean;
 }
 
 export function importOrders(context: CommandContext<ShopSettings>, file: string, flags: ImportFlags): Promise<void> {
@@ -26,7 +29,7 @@ export function importOrders(context: CommandContext<ShopSettings>, file: string
 async function importFile(
   context: CommandContext<ShopSettings>,
   file: string,
-  { dryRun, skipInvalid, ...options }: ImportFlags,
+  { dryRun, skipInvalid, overwrite, ...options }: ImportFlags,
 ): Promise<void> {
   const { settings, signal, report, print, openStorage } = context;
   const storage = dryRun ? undefined : await openStorage("-T orders-worker toolbus orders import - < FILE");
@@ -53,21 +56,37 @@ async function importFile(
   const summary = `${counted(orders.length, "order")} from ${counted(rows, "row")} (${layout} layout)`;
   const skipped = problems.length > 0 ? ` Skipped ${counted(problems.length, "problem")}.` : "";
   if (!storage) return print(`Would import ${summary}.${skipped} Nothing was stored.`);
-  const store = await openOrderStore(storage.bus);
-  const reused = new Set<string>();
+  const { bus } = storage;
+  const [store, returns] = await Promise.all([openOrderStore(bus), openReturnStore(bus)]);
+  const [reused, kept, setBack] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const { added, total } = await store.save(orders, {
     signal,
+    overwrite,
+    exportedOn: lastOrderDay(orders, dayAt(new Date(), settings.TOOLBUS_SHOP_TIMEZONE)),
     onReused: (id) => reused.add(id),
+    onKept: (id) => kept.add(id),
+    onSetBack: (id) => setBack.add(id),
     onProgress: (share) => progress(`Stored ${Math.floor(share * 100)}%`),
   });
+  const counts = { added, updated: orders.length - added - kept.size, kept: kept.size, total };
+  await bus.events.record({ type: "toolbus.order.imported", data: counts, caller: undefined });
+  await returns.touch([...setBack]);
+
   const [example] = reused;
   if (example !== undefined) {
     report(
       `${counted(reused.size, "order")}, such as ${quoted(example)}, replaced what looks like another sale with the same number, and did not take over its customer or its requests.`,
     );
   }
-  const changes = `${added} new, ${orders.length - added} updated, ${total} in all`;
+  if (kept.size > 0) report(keptNote([...kept]));
+  const changes = `${added} new, ${counts.updated} updated, ${kept.size > 0 ? `${kept.size} kept, ` : ""}${total} in all`;
   print(`Imported ${summary} into ${storage.where}: ${changes}.${skipped}`);
+}
+
+function keptNote(ids: string[]): string {
+  const named = ids.toSorted().slice(0, MAX_KEPT_SHOWN).map(quoted).join(", ");
+  const more = ids.length > MAX_KEPT_SHOWN ? ` and ${ids.length - MAX_KEPT_SHOWN} more` : "";
+  return `Kept ${counted(ids.length, "order")} that upsert_order has changed, as nothing shows that this file is newer: ${named}${more}. If it is, add --overwrite.`;
 }
 
 async function readInput(file: string, { signal, stdin }: CommandContext): Promise<Uint8Array> {

@@ -1,5 +1,5 @@
-import { money } from "../money.ts";
 import type { Order } from "../order.ts";
+import { faultOf, MAX_ITEM_NAME_CHARS, MAX_ITEMS } from "../order-rules.ts";
 import type { ImportContext } from "./context.ts";
 import { textOf } from "./formats/rows.ts";
 import { attempt, type OrderRow, RowError } from "./order-rows.ts";
@@ -13,8 +13,6 @@ import { quoted } from "./values/cell-text.ts";
 import { type Line, type RowValues, says } from "./values/row-values.ts";
 import type { Status } from "./values/statuses.ts";
 
-const MAX_ITEMS = 500;
-const MAX_ITEM_NAME_CHARS = 300;
 const ORDER_FIELDS = [
   ...(["status", "payment", "fulfillment", "after_sales", "customer"] as const),
   ...(["total", "shipping", "refunded", "outstanding"] as const),
@@ -123,24 +121,10 @@ function outstandingOf(fields: RowValues, lines: Line[], status: Status, totalMi
 }
 
 function checkOrder(order: Order, lines: Line[]): Order {
-  const { orderedOn, shippedOn, deliveredOn, currency, totalMinor } = order;
-  for (const [event, day] of Object.entries({ shipped: shippedOn, delivered: deliveredOn })) {
-    if (day && orderedOn && day < orderedOn) {
-      throw new RowError(`The order was ${event} on ${day}, before it was ordered on ${orderedOn}.`);
-    }
-  }
-  if (order.items.length > MAX_ITEMS) throw new RowError(`The order has over ${MAX_ITEMS} items.`);
-  // Taobao writes a paid amount of zero for an order that is unpaid or closed.
-  if (["unpaid", "cancelled", "refunded"].includes(order.status)) return order;
-  const parts = { refund: order.refundedMinor, shipping: order.shippingMinor, balance: order.outstandingMinor };
-  for (const [part, minor = 0] of Object.entries(parts)) {
-    if (minor > totalMinor) {
-      const [amount, total] = [minor, totalMinor].map((each) => money(each, currency).amount);
-      const hint = part === "refund" ? " If the total has it taken off already, use --refunds deducted." : "";
-      throw new RowError(`The ${part} of ${amount} is more than the total of ${total}.${hint}`);
-    }
-  }
-  if (order.refundedMinor === 0 && lines.some((line) => says(line, "partiallyrefunded"))) {
+  const fault = faultOf(order, " If the total has it taken off already, use --refunds deducted.");
+  if (fault) throw new RowError(fault);
+  const isOpen = order.status !== "unpaid" && !isClosed(order.status);
+  if (isOpen && order.refundedMinor === 0 && lines.some((line) => says(line, "partiallyrefunded"))) {
     throw new RowError("The order is partly refunded, but no amount is given. Use --map refunded=COLUMN.");
   }
   return order;

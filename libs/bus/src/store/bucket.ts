@@ -47,7 +47,7 @@ export interface Bucket<T> {
   erase(key: Key, revision?: number): Promise<void>;
   /** The entries under a path, last written first, from before a revision. Reading some costs the same however many there are. */
   newestFirst(path: readonly string[], beforeRevision?: number): AsyncIterable<Entry<T>>;
-  oldestFirst(path: readonly string[]): AsyncIterable<Entry<T> & { key: string[] }>;
+  oldestFirst(path: readonly string[], afterRevision?: number): AsyncIterable<Entry<T> & { key: string[] }>;
   /** Refuses every write from now on. */
   freeze(): Promise<void>;
   /** Deletes the bucket itself. */
@@ -147,8 +147,9 @@ export async function openBucket<T>(storage: Storage, options: BucketOptions<T>)
       for await (const message of backwards(storage, { stream, subject: under(path) }, beforeRevision))
         yield* entryOf(message);
     },
-    async *oldestFirst(path) {
-      for await (const message of forwards(storage, { stream, subject: under(path) })) yield* entryOf(message);
+    async *oldestFirst(path, afterRevision) {
+      for await (const message of forwards(storage, { stream, subject: under(path) }, afterRevision))
+        yield* entryOf(message);
     },
     freeze: () => storage.freeze(stream),
     drop: () => storage.drop(stream),

@@ -1,4 +1,5 @@
 import { decimalsOf } from "../../money.ts";
+import { MAX_MINOR } from "../../order-rules.ts";
 import type { Cell } from "../formats/rows.ts";
 import { observedText, ValueError, valueText } from "./cell-text.ts";
 import { currenciesOf } from "./currencies.ts";
@@ -17,7 +18,6 @@ interface Digits {
   fraction: string;
 }
 
-const MAX_MINOR = 999_999_999_999;
 const FLAG = 'pass --decimal "." or --decimal ","';
 const NOT_AN_AMOUNT = "is not an amount; write it like 1299.50";
 

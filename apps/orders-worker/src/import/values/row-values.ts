@@ -1,4 +1,5 @@
 import type { Day } from "@toolbus/runtime";
+import { MAX_CUSTOMER_CHARS, MAX_QUANTITY, NOBODY } from "../../order-rules.ts";
 import { decimalsOf } from "../../money.ts";
 import { type Cell, textOf } from "../formats/rows.ts";
 import type { Column, Columns, Part } from "../layouts/columns.ts";
@@ -10,10 +11,6 @@ import { currenciesOf } from "./currencies.ts";
 import { createDateReader, type DateOrder } from "./dates.ts";
 import { createStatusReader, type Status } from "./statuses.ts";
 
-const MAX_QUANTITY = 1_000_000;
-const MAX_CUSTOMER_CHARS = 320;
-/** What exports write for a guest, and masked names: many customers share each, so it must grant no access. */
-const NOBODY = /^(?:-+|0|n\/a|null|none|guest|anonymous|[访訪游遊]客|非[会會][员員]|匿名)$|\*/i;
 const NO_REFUND = /^(?:无退款(?:申请)?|没有申请退款|未退款)$/;
 const FREE_SHIPPING = /^(?:free(?:shipping|delivery)?|包邮|免邮费?|免运费?|免费)$/;
 const RATE = /[%％率]|rate|percent/i;

@@ -2,7 +2,7 @@ import { connectBus } from "@toolbus/bus";
 import { startNats, testService } from "@toolbus/testkit";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { openOrderStore } from "./store.ts";
+import { openOrderStore } from "./index.ts";
 
 async function open() {
   const nats = await startNats();

@@ -1,0 +1,93 @@
+import { type Caller, defineTool, structured, type Tool, ToolError, type ToolResult } from "@toolbus/bus";
+import type { z } from "zod";
+import { type Case, caseOf, describeCase, detailsOf, nextDecisions, outcomeOf, ownerOf } from "./cases.ts";
+import type { Inbox } from "./inbox.ts";
+import { minorOf } from "./money.ts";
+import type { StaffDecision } from "./return-record.ts";
+import { decideInput, decideOutput, listReturnsInput, listReturnsOutput } from "./schemas.ts";
+import { maySee, type Shop, wrongCursor } from "./shop.ts";
+
+async function listReturns(inbox: Inbox, args: z.infer<typeof listReturnsInput>, caller?: Caller): Promise<ToolResult> {
+  const { show, limit, cursor } = args;
+  const [, list, revision] = /^([a-z]+)-([1-9]\d{0,14})$/.exec(cursor ?? "") ?? [];
+  if (cursor !== undefined && list !== show) throw wrongCursor();
+  const isVisible = (request: Case): boolean => maySee(caller, ownerOf(request));
+  const { cases, next } = await inbox.page({ show, limit, cursor: revision ? Number(revision) : undefined, isVisible });
+  const nextCursor = next === undefined ? undefined : `${show}-${next}`;
+  const lines = [...cases.map(describeCase), ...(nextCursor ? [`There may be more. (cursor: ${nextCursor})`] : [])];
+  const none = show === "all" ? "No return has been requested." : "No return waits for staff.";
+  return structured({ returns: cases.map(detailsOf), nextCursor }, lines.join("\n") || none);
+}
+
+function refusal(request: Case, wanted: StaffDecision["status"]): ToolError {
+  const { returnId, decisions } = request.record;
+  const [last, next] = [decisions?.at(-1), nextDecisions(request)];
+  const why =
+    last && last.status !== "accepted"
+      ? `it was ${last.status} on ${last.decidedOn}`
+      : next.length === 0
+        ? `it is ${outcomeOf(request)}`
+        : `it has ${last ? "been accepted" : "to be accepted first"}`;
+  const details = { state: request.state, decision: last?.status, next };
+  return new ToolError("decision_refused", `${returnId} cannot be marked ${wanted}: ${why}.`, { details });
+}
+
+async function decideReturn(
+  shop: Shop,
+  inbox: Inbox,
+  { return_id: id, decision: status, reason }: z.infer<typeof decideInput>,
+  caller?: Caller,
+): Promise<ToolResult> {
+  if (status === "declined" && reason === undefined) {
+    throw new ToolError("invalid_arguments", "reason: is required to decline a request. The customer reads it.");
+  }
+  const returnId = id.toUpperCase();
+  const notFound = new ToolError("return_not_found", `There is no request "${id}". list_returns gives their ids.`);
+  const stored = await inbox.find(returnId);
+  if (!stored) throw notFound;
+
+  let alreadyDecided = false;
+  const record = await shop.returns.decide(stored.key, caller, async (current) => {
+    const request = await caseOf(shop, current);
+    if (current.returnId !== returnId || !maySee(caller, ownerOf(request))) throw notFound;
+    alreadyDecided = current.decisions?.some((each) => each.status === status) ?? false;
+    if (alreadyDecided) return undefined;
+    if (!nextDecisions(request).includes(status)) throw refusal(request, status);
+    const { order, due } = request;
+    const by = caller?.user ?? caller?.name ?? "operator";
+    const refundedMinor = status === "refunded" && order ? order.refundedMinor + minorOf(due) : undefined;
+    const decidedAt = new Date().toISOString();
+    return { decision: { status, decidedAt, decidedOn: shop.today(), by, reason, refundedMinor }, due };
+  });
+  if (!record) throw notFound;
+  const request = await caseOf(shop, record);
+  const opening = alreadyDecided ? `It had been ${status} before, and nothing new was recorded.` : `It is ${status}.`;
+  return structured({ ...detailsOf(request), alreadyDecided }, `${opening}\n${describeCase(request)}`);
+}
+
+/** The tools with which staff handle returns. */
+export function staffTools(shop: Shop, inbox: Inbox): Tool[] {
+  return [
+    defineTool({
+      name: "list_returns",
+      title: "List returns",
+      description: "Lists the returns and cancellations that wait for staff, or all of them.",
+      staff: true,
+      inputSchema: listReturnsInput,
+      outputSchema: listReturnsOutput,
+      annotations: { readOnlyHint: true, openWorldHint: false },
+      handler: (args, { caller }) => listReturns(inbox, args, caller),
+    }),
+    defineTool({
+      name: "decide_return",
+      title: "Decide a return",
+      description:
+        "Accepts a return or cancellation, declines it with a reason, or marks an accepted one as refunded. The customer is shown the decision, which cannot be taken back. It moves no money.",
+      staff: true,
+      inputSchema: decideInput,
+      outputSchema: decideOutput,
+      annotations: { readOnlyHint: false, idempotentHint: true, destructiveHint: true, openWorldHint: false },
+      handler: (args, { caller }) => decideReturn(shop, inbox, args, caller),
+    }),
+  ];
+}
