@@ -9,6 +9,7 @@ export {
 } from "@toolbus/testing";
 export { AWKWARD_SCHEMAS } from "./awkward-schemas.ts";
 export { installOnce, runProgram } from "./install.ts";
+export { type IssuerOptions, type Person, startIssuer, type TestIssuer } from "./issuer.ts";
 export { type Inspector, inspect } from "./jetstream.ts";
 export { type Link, startLink } from "./link.ts";
 export { startNats, type TestNats } from "./nats.ts";
