@@ -21,10 +21,11 @@ import { listTools } from "./tool-list.ts";
 /** Serves MCP over Streamable HTTP. The returned `url` is the endpoint, ending in `/mcp`. */
 export async function startBridge(context: AuthContext): Promise<HttpService> {
   const { settings, telemetry, bus } = context;
-  const middleware = createMiddleware(await openAuth(context), telemetry);
+  const [auth, catalogue] = [await openAuth(context), await bus.catalogue()];
+  const middleware = createMiddleware(auth, catalogue, telemetry);
   const bridge: HttpBridge = {
     ...context,
-    catalogue: await bus.catalogue(),
+    catalogue,
     sessions: openSessions(bus),
     logLevels: openLogLevels(bus),
     states: openRequestStates(bus),

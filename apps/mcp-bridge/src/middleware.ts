@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { type Auth, type Authentication, forbidden, type Identity, type Refusal } from "@toolbus/access";
-import { mayCall, mayGetPrompt, mayRead } from "@toolbus/bus";
+import { type Auth, type Authentication, bearsToken, forbidden, type Identity, type Refusal } from "@toolbus/access";
+import { type Catalogue, isOffered, mayCall, mayGetPrompt, mayRead } from "@toolbus/bus";
 import { countRefusal, pathOf, sendJson, type Telemetry } from "@toolbus/runtime";
 import { z } from "zod";
+import { METADATA_PATHS, protectResource } from "./protected-resource.ts";
 import type { Client } from "./request.ts";
 import { isSearchTool } from "./search.ts";
 import { capabilitiesOf, sessionOf } from "./sessions.ts";
@@ -11,6 +12,8 @@ import { capabilitiesOf, sessionOf } from "./sessions.ts";
 const REFUSED = -32_000;
 const PATHS = ["/mcp", "/mcp/"];
 const WITH_TOKENS = { tokens: true };
+/** The longest that a timer can wait. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** Looser than any schema that lets a call run, so that none goes unchecked or uncounted. */
 const callSchema = z.object({
@@ -22,13 +25,23 @@ const callSchema = z.object({
 type Call = z.infer<typeof callSchema>;
 
 /** The bus holds every request to its key as well. This gives the usual ones their HTTP status. */
-function refusalOfCall({ caller, searches }: Client, { method, params }: Call): Refusal | undefined {
+function refusalOfCall(
+  { caller, searches }: Client,
+  { method, params }: Call,
+  catalogue: Catalogue,
+): Refusal | undefined {
   const { name, uri } = params;
+  const lack = { caller, scope: "tool:*" };
   if (method.startsWith("resources/"))
-    return typeof uri !== "string" || mayRead(caller, uri) ? undefined : forbidden("read", uri);
+    return typeof uri !== "string" || mayRead(caller, uri) ? undefined : forbidden("read", uri, lack);
   if (typeof name !== "string") return undefined;
-  if (method === "prompts/get") return mayGetPrompt(caller, name) ? undefined : forbidden("get the prompt", name);
-  return mayCall(caller, name) || (searches && isSearchTool(name)) ? undefined : forbidden("call", name);
+  if (method === "prompts/get") return mayGetPrompt(caller, name) ? undefined : forbidden("get the prompt", name, lack);
+  if (searches && isSearchTool(name)) return undefined;
+  if (!mayCall(caller, name)) return forbidden("call", name, { caller, scope: `tool:${name}` });
+  const listing = bearsToken(caller) && catalogue.list().find(({ definition }) => definition.name === name);
+  return listing && !isOffered(caller, listing.definition)
+    ? forbidden("call", name, { caller, scope: "staff" })
+    : undefined;
 }
 
 /** Each check either answers with a refusal or calls `next`. Callbacks, because the usual call must cost no promise. */
@@ -39,6 +52,8 @@ export interface Middleware {
   authorize(client: Client, request: IncomingMessage, response: ServerResponse, body: unknown, next: () => void): void;
   /** For a standing stream, which may outlast its key. Ends it if it has. */
   recheck(request: IncomingMessage, response: ServerResponse, next: () => void): void;
+  /** Cuts a standing stream when its token expires, even a silent one. The client then comes back with a new token. */
+  cutAtExpiry(request: IncomingMessage, response: ServerResponse): void;
   refuse(response: ServerResponse, refusal: Refusal): void;
 }
 
@@ -63,9 +78,12 @@ function when<T>(value: Soon<T>, response: ServerResponse, proceed: (value: T) =
   else proceed(value);
 }
 
-export function createMiddleware(auth: Auth, { metrics }: Telemetry): Middleware {
+export function createMiddleware(auth: Auth, catalogue: Catalogue, { metrics }: Telemetry): Middleware {
+  const { oidc } = auth;
+  const resource = oidc && protectResource(auth, oidc);
+
   function refuse(response: ServerResponse, refusal: Refusal, id: string | number | null = null): void {
-    const { status, code, message, headers = {} } = refusal;
+    const { status, code, message, headers = {} } = resource?.challenge(response.req.headers, refusal) ?? refusal;
     countRefusal(metrics, code);
     for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
     sendJson(response, status, { jsonrpc: "2.0", id, error: { code: REFUSED, message, data: { code } } });
@@ -73,7 +91,9 @@ export function createMiddleware(auth: Auth, { metrics }: Telemetry): Middleware
 
   function refusalOf({ identity, refusal }: Authentication, client: Client, calls: Call[]): Soon<Refusal | undefined> {
     if (refusal) return refusal;
-    return calls.map((call) => refusalOfCall(client, call)).find(Boolean) ?? auth.spend(identity, calls.length);
+    return (
+      calls.map((call) => refusalOfCall(client, call, catalogue)).find(Boolean) ?? auth.spend(identity, calls.length)
+    );
   }
 
   return {
@@ -82,8 +102,10 @@ export function createMiddleware(auth: Auth, { metrics }: Telemetry): Middleware
       if (auth.cors(request, response) === "preflight") return void response.writeHead(204).end();
       const stranger = auth.checkAddress(request.headers);
       if (stranger) return refuse(response, stranger);
-      if (!PATHS.includes(pathOf(request)))
-        return sendJson(response, 404, { error: "Not found. The MCP endpoint is /mcp." });
+      const path = pathOf(request);
+      if (resource && request.method === "GET" && METADATA_PATHS.includes(path))
+        return when(resource.metadata(request.headers), response, (metadata) => sendJson(response, 200, metadata));
+      if (!PATHS.includes(path)) return sendJson(response, 404, { error: "Not found. The MCP endpoint is /mcp." });
 
       when(auth.authenticate(request.headers, WITH_TOKENS), response, ({ identity, refusal }) => {
         if (refusal) refuse(response, refusal);
@@ -94,6 +116,15 @@ export function createMiddleware(auth: Auth, { metrics }: Telemetry): Middleware
       when(auth.authenticate(request.headers, WITH_TOKENS), response, ({ refusal }) =>
         refusal ? response.destroy() : next(),
       ),
+    cutAtExpiry(request, response) {
+      if (!oidc) return;
+      when(auth.authenticate(request.headers, WITH_TOKENS), response, ({ identity, refusal }) => {
+        if (refusal) return void response.destroy();
+        if (identity?.expiresAt === undefined || response.destroyed) return;
+        const timer = setTimeout(() => response.destroy(), Math.min(oidc.msLeft(identity), MAX_DELAY_MS));
+        response.on("close", () => clearTimeout(timer));
+      });
+    },
     authorize(client, request, response, body, next) {
       if (!client.caller) return next();
       const calls = (Array.isArray(body) ? body : [body])

@@ -73,6 +73,7 @@ export function openStreams({ bus, logLevels, subscriptions }: HttpBridge, middl
     { incoming, response }: Pick<Listen, "incoming" | "response">,
     listener: NoticeListener,
   ): Promise<Follower> {
+    middleware.cutAtExpiry(incoming, response);
     const follower = await bus.follow({ caller, session }, (notice) =>
       middleware.recheck(incoming, response, () => listener(wellFormed(notice))),
     );

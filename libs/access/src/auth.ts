@@ -3,11 +3,20 @@ import type { ServiceContext } from "@toolbus/bus";
 import { UserError } from "@toolbus/runtime";
 import { createAddressCheck, isLoopback } from "./address.ts";
 import { type Cors, createCors } from "./cors.ts";
-import { type Identity, identityOfKey, identityOfUser, type Principal } from "./identity.ts";
+import { type Authentication, type Identity, identityOfKey, identityOfUser, type Principal } from "./identity.ts";
 import { cacheKeys, type KeyIndex, type KeyState } from "./key-cache.ts";
 import { hashOf, openKeys, personSchema, type StoredKey } from "./keys.ts";
+import { createOidc, type Oidc } from "./oidc.ts";
 import { openRates } from "./rate.ts";
-import { INVALID_KEY, INVALID_USER, MISSING_KEY, NOT_FOR_USERS, type Refusal, UNAVAILABLE } from "./refusals.ts";
+import {
+  INVALID_KEY,
+  INVALID_USER,
+  MISSING_KEY,
+  MISSING_KEY_OR_TOKEN,
+  NOT_FOR_USERS,
+  type Refusal,
+  UNAVAILABLE,
+} from "./refusals.ts";
 import { type Claims, isDelegation, readToken, signToken } from "./token.ts";
 import { openUsage, type Usage } from "./usage.ts";
 
@@ -21,22 +30,22 @@ export interface AuthContext extends ServiceContext {
   operatorKey?: string;
 }
 
-/** With neither field, the service is open or the operator calls. */
-export type Authentication = { identity?: Identity; refusal?: undefined } | { identity?: undefined; refusal: Refusal };
-
 /** Decides who may use an HTTP service. Nothing here throws or rejects. */
 export interface Auth {
   /** Comes before every check, so that a page can read a refusal too. */
   cors: Cors;
   /** Checks Host and Origin. */
   checkAddress(headers: IncomingHttpHeaders): Refusal | undefined;
-  /** Synchronous while the keys were read recently. Delegation tokens are refused unless `tokens` is set. */
+  /** Synchronous while keys and token were checked recently. Delegation tokens are refused unless `tokens` is set. */
   authenticate(headers: IncomingHttpHeaders, accept?: { tokens: boolean }): Soon<Authentication>;
   /** Counts requests against the key's rate, across replicas: all of them, or none. */
   spend(identity: Identity | undefined, count?: number): Promise<Refusal | undefined> | undefined;
   /** The bearer value with which to act for someone at the bridge, for 15 minutes or until their key is revoked. */
   delegate(principal: Principal | undefined): Promise<string | undefined>;
+  /** Whether a request needs a key or a token. */
   keysRequired(): Promise<boolean>;
+  /** Nothing unless the settings name an issuer. */
+  oidc?: Oidc;
   usage: Usage;
 }
 
@@ -48,6 +57,9 @@ function actingAs(key: StoredKey, header: string): Authentication {
     ? { refusal: INVALID_USER }
     : { identity: identityOfUser(key, user) };
 }
+
+/** No key has a dot. */
+const isIssued = (bearer: string): boolean => bearer.includes(".") && !isDelegation(bearer);
 
 /** The run that a token serves has been counted already. */
 function delegatedBy(claims: Claims | undefined, keys: KeyIndex | "open"): Identity | undefined {
@@ -67,13 +79,16 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
   const checkAddress = createAddressCheck(settings);
   const keyStore = await openKeys(bus);
   const [currentKeys, spend, now] = await Promise.all([cacheKeys(context, keyStore), openRates(context), bus.clock()]);
-  const isOpen = (keys: KeyState): boolean => keys === "open" && !settings.TOOLBUS_REQUIRE_KEYS;
+  const oidc = createOidc(settings, context.telemetry.log, now);
+  // Early, so that a wrong issuer shows in the log, and an outage finds its keys here. A command's own stack needs none.
+  if (!operatorKey) void oidc?.metadata();
+  const isOpen = (keys: KeyState): boolean => keys === "open" && !settings.TOOLBUS_REQUIRE_KEYS && !oidc;
   const keysRequired = async (): Promise<boolean> => !isOpen(await currentKeys());
   const operatorHash = operatorKey && hashOf(operatorKey);
 
   if (!isLoopback(settings.TOOLBUS_HOST) && !settings.TOOLBUS_OPEN && !(await keysRequired())) {
     throw new UserError(
-      `TOOLBUS_HOST is ${settings.TOOLBUS_HOST}, which other machines may reach, and no key exists. Run \`toolbus keys create NAME\`, or set TOOLBUS_OPEN=1 to serve everyone.`,
+      `TOOLBUS_HOST is ${settings.TOOLBUS_HOST}, which other machines may reach, and no key exists. Run \`toolbus keys create NAME\`, set TOOLBUS_OIDC_ISSUER, or set TOOLBUS_OPEN=1 to serve everyone.`,
     );
   }
 
@@ -86,14 +101,12 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
     return keyStore.signingSecret().then(check, () => ({ refusal: UNAVAILABLE }));
   }
 
-  function admit(keys: KeyState, headers: IncomingHttpHeaders, tokens: boolean): Soon<Authentication> {
-    const bearer = BEARER.exec(headers.authorization ?? "")?.[1];
-    const user = headers[USER_HEADER]?.toString();
+  function admit(keys: KeyState, tokens: boolean, bearer?: string, user?: string): Soon<Authentication> {
     if (tokens && bearer && keys !== "unknown" && isDelegation(bearer)) return admitDelegate(keys, bearer);
     // To ignore the header would give all of a backend's users the same threads, and every customer's data.
     const asOperator = user === undefined ? {} : { refusal: NOT_FOR_USERS };
     if (isOpen(keys)) return asOperator;
-    if (!bearer) return { refusal: MISSING_KEY };
+    if (!bearer) return { refusal: oidc ? MISSING_KEY_OR_TOKEN : MISSING_KEY };
     // Only hashes are compared, so the time taken tells nothing about a key.
     const hash = hashOf(bearer);
     if (hash === operatorHash) return asOperator;
@@ -107,9 +120,17 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
     cors: createCors(settings),
     checkAddress,
     authenticate(headers, accept) {
+      const bearer = BEARER.exec(headers.authorization ?? "")?.[1];
+      const user = headers[USER_HEADER]?.toString();
+      if (oidc && bearer && isIssued(bearer)) {
+        if (user === undefined) return oidc.verify(bearer);
+        return Promise.resolve(oidc.verify(bearer)).then(({ refusal = NOT_FOR_USERS }) => ({ refusal }));
+      }
       const keys = currentKeys();
       const tokens = accept?.tokens ?? false;
-      return keys instanceof Promise ? keys.then((read) => admit(read, headers, tokens)) : admit(keys, headers, tokens);
+      return keys instanceof Promise
+        ? keys.then((read) => admit(read, tokens, bearer, user))
+        : admit(keys, tokens, bearer, user);
     },
     spend: (identity, count = 1) =>
       identity?.keyId && identity.perMinute && count > 0 ? spend(identity.keyId, identity.perMinute, count) : undefined,
@@ -121,6 +142,7 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
       return secret && signToken(secret, principal, now());
     },
     keysRequired,
+    oidc,
     usage: await openUsage(context),
   };
 }

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { type Caller, personKey } from "@toolbus/bus";
 import type { StoredKey } from "./keys.ts";
+import type { Refusal } from "./refusals.ts";
 
 /** Whom a run acts for. It holds no secret, so it is stored with the run. */
 export interface Principal {
@@ -16,7 +17,12 @@ export interface Identity extends Principal {
   /** Nothing when these requests are not counted. */
   perMinute?: number;
   dailyTokens?: number;
+  /** When the token that it came from stops being accepted. */
+  expiresAt?: number;
 }
+
+/** With neither field, the service is open or the operator calls. */
+export type Authentication = { identity?: Identity; refusal?: undefined } | { identity?: undefined; refusal: Refusal };
 
 /** What the id of each of a person's identities begins with, in steps that are parted by slashes. */
 export const ownersOf = (person: string): string => `user/${personKey(person)}`;

@@ -1,4 +1,8 @@
-export { type Authentication, type Auth, type AuthContext, openAuth } from "./auth.ts";
-export { type Identity, ownerId, ownersOf, type Principal } from "./identity.ts";
+export { isLoopback } from "./address.ts";
+export { type Auth, type AuthContext, openAuth } from "./auth.ts";
+export { discover } from "./discovery.ts";
+export { type Authentication, type Identity, ownerId, ownersOf, type Principal } from "./identity.ts";
 export { type Grant, grantSchema, type Keys, newSecret, openKeys } from "./keys.ts";
+export type { Oidc } from "./oidc.ts";
 export { forbidden, type Refusal } from "./refusals.ts";
+export { bearsToken } from "./scopes.ts";

@@ -1,4 +1,7 @@
-/** Why a request is turned away. Each service puts it in its own error format. It never repeats a key. */
+import type { Caller } from "@toolbus/bus";
+import { bearsToken, scopesToAsk } from "./scopes.ts";
+
+/** Why a request is turned away. Each service puts it in its own error format. It never repeats a key or a token. */
 export interface Refusal {
   status: 400 | 401 | 403 | 429 | 503;
   code: string;
@@ -20,6 +23,22 @@ export const INVALID_KEY: Refusal = {
   code: "invalid_key",
   message: "The key is wrong or has been revoked.",
   headers: { "www-authenticate": 'Bearer realm="toolbus", error="invalid_token"' },
+};
+
+export const MISSING_KEY_OR_TOKEN: Refusal = {
+  ...MISSING_KEY,
+  message: "This service needs a key or an access token. Send it as Authorization: Bearer VALUE.",
+};
+
+export function invalidToken(fault: string): Refusal {
+  return { ...INVALID_KEY, code: "invalid_token", message: `The token ${fault}.` };
+}
+
+export const ISSUER_UNAVAILABLE: Refusal = {
+  status: 503,
+  code: "issuer_unavailable",
+  message: "The token cannot be checked while its issuer's keys cannot be read. Try again shortly.",
+  headers: { "retry-after": "2" },
 };
 
 export const NOT_FOR_USERS: Refusal = {
@@ -46,8 +65,14 @@ export function forbiddenAddress(header: "Host" | "Origin"): Refusal {
   return { status: 403, code: `forbidden_${header.toLowerCase()}`, message };
 }
 
-export function forbidden(verb: string, what: string): Refusal {
-  return { status: 403, code: "forbidden", message: `This key may not ${verb} ${what.slice(0, MAX_QUOTED_LENGTH)}.` };
+/** `lack` has the scope that would allow it. A token's bearer is told that, and can ask their issuer for it. */
+export function forbidden(verb: string, what: string, lack?: { caller: Caller | undefined; scope: string }): Refusal {
+  const deed = `${verb} ${what.slice(0, MAX_QUOTED_LENGTH)}`;
+  if (!lack || !bearsToken(lack.caller))
+    return { status: 403, code: "forbidden", message: `This key may not ${deed}.` };
+  const challenge = `Bearer error="insufficient_scope", scope="${scopesToAsk(lack.scope, lack.caller)}"`;
+  const message = `This token may not ${deed}. It lacks the scope ${lack.scope.slice(0, MAX_QUOTED_LENGTH)}.`;
+  return { status: 403, code: "forbidden", message, headers: { "www-authenticate": challenge } };
 }
 
 export function overRate(perMinute: number, count: number, waitMs: number): Refusal {

@@ -115,6 +115,14 @@ const FAILURES: Record<string, Explanation> = {
 
   missing_key: BAD_KEY,
   invalid_key: BAD_KEY,
+  invalid_token: zh(
+    "登入已過期或無效。請重新登入；在命令列中請把新的權杖設為 TOOLBUS_API_KEY。",
+    "登录已过期或无效。请重新登录；在命令行中请把新的令牌设为 TOOLBUS_API_KEY。",
+  ),
+  issuer_unavailable: zh(
+    "目前連不上登入服務，無法確認你的身分。請稍後再試。",
+    "当前连不上登录服务，无法确认你的身份。请稍后重试。",
+  ),
   key_revoked: KEY_REVOKED,
   rate_limited: RATE_LIMITED,
   invalid_request: zh(

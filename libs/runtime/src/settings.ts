@@ -53,7 +53,20 @@ function isNatsUrl(value: string): boolean {
   return url !== null && ["nats:", "tls:"].includes(url.protocol) && url.hostname !== "";
 }
 
-const schema = z.object({
+/** Kept as it is written, since a last slash may be part of its name. */
+const issuerUrl = z
+  .string()
+  .refine(
+    (value) => /^https?:\/\/[^\s@?#/]+(\/[^\s?#]*)?$/.test(value) && URL.canParse(value),
+    "must be an https address with no password or query, such as https://login.example.com/realms/shop",
+  );
+
+const scopes = z
+  .string()
+  .regex(/^[ !#-[\]-~]{1,1000}$/, "must be scopes with spaces between them, in up to 1,000 ASCII characters")
+  .transform((value) => value.split(/ +/));
+
+const variablesSchema = z.object({
   NATS_URL: list
     .refine(
       (urls) => urls.length > 0 && urls.every(isNatsUrl),
@@ -74,6 +87,10 @@ const schema = z.object({
   TOOLBUS_ALLOWED_HOSTS: list.default([]),
   TOOLBUS_OPEN: flag,
   TOOLBUS_REQUIRE_KEYS: flag,
+  TOOLBUS_OIDC_ISSUER: issuerUrl.optional(),
+  TOOLBUS_OIDC_AUDIENCE: text,
+  TOOLBUS_OIDC_CLIENT_ID: text,
+  TOOLBUS_OIDC_SCOPES: scopes.default(["tool:*", "assistant:*", "staff"]),
   HTTP_PROXY: proxyUrl.optional(),
   HTTPS_PROXY: proxyUrl.optional(),
   NO_PROXY: z
@@ -96,6 +113,16 @@ const schema = z.object({
   OTEL_TRACES_EXPORTER: text,
   OTEL_SDK_DISABLED: flag,
   OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: text,
+});
+
+/** With half of these a service would stay open, or take tokens that were meant for another. */
+const schema = variablesSchema.superRefine((values, context) => {
+  const needed = ["TOOLBUS_OIDC_ISSUER", "TOOLBUS_OIDC_AUDIENCE"] as const;
+  const given = [...needed, "TOOLBUS_OIDC_CLIENT_ID" as const].find((name) => values[name]);
+  for (const name of needed) {
+    if (given && !values[name])
+      context.addIssue({ code: "custom", path: [name], message: `must be set, since ${given} is` });
+  }
 });
 
 /** The settings that every process has, under the names of their environment variables. */

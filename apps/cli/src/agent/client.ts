@@ -35,7 +35,7 @@ const refusalSchema = z.object({ error: z.object({ code: z.string().default(""),
 async function refusalOf(response: Response, origin: string): Promise<UserError> {
   const { status } = response;
   const said = refusalSchema.safeParse(await response.json().catch(() => undefined)).data?.error;
-  if (status === 401)
+  if (status === 401 && said?.code !== "invalid_token")
     return new Refusal("invalid_key", `The orchestrator at ${origin} needs a valid key. Set TOOLBUS_API_KEY.`);
   if (said?.message)
     return new (status < 500 && status !== 429 ? Refusal : RequestFailure)(said.code, printable(said.message));

@@ -33,7 +33,7 @@ export function checkStack(session: Session): Promise<Finding>[] {
     ),
     examine("Keys", () =>
       connecting.then(
-        ({ bus }) => checkKeys(bus),
+        ({ bus }) => checkKeys(bus, settings),
         () => ({ note: "Not checked, since NATS cannot be reached." }),
       ),
     ),
@@ -67,8 +67,11 @@ async function checkWorkers(bus: Bus, session: Session): Promise<string | { note
   };
 }
 
-async function checkKeys(bus: Bus): Promise<string | { note: string }> {
+async function checkKeys(bus: Bus, settings: Settings): Promise<string | { note: string }> {
   const ring = await (await openKeys(bus)).read();
+  if (!ring && settings.TOOLBUS_OIDC_ISSUER) return "None was ever created, so only the issuer's tokens get in";
+  if (!ring && settings.TOOLBUS_REQUIRE_KEYS)
+    return { note: "Keys are required and none exists, so nobody gets in. Run `toolbus keys create NAME`." };
   if (!ring) return "None was ever created, so none is needed";
   const catalogue = await bus.catalogue();
   const warnings = ring.keys.flatMap((key) => overreachOf(key, catalogue) ?? []);
