@@ -1,7 +1,8 @@
 import { signal } from "@preact/signals";
 import { LongInteger, mapLeaves, parseJson, writesLongIntegers } from "@toolbus/runtime/json";
 import type { Failure } from "./explanation.tsx";
-import { apiKey, signOut } from "./session.ts";
+import { renewToken } from "./oidc.ts";
+import { apiKey, signOut, type SignOutReason } from "./session.ts";
 
 export interface Info {
   version: string;
@@ -56,11 +57,7 @@ function refuseLongInteger(leaf: unknown): void {
   throw new ApiFailure(400, "invalid_request", message);
 }
 
-/** Throws an `ApiFailure` for anything but success, or the signal's reason. A refused key signs the user out. */
-export async function request(
-  path: string,
-  { method, body, signal: abort, key = apiKey.peek() }: RequestOptions = {},
-): Promise<Response> {
+async function send(path: string, key: string, { method, body, signal: abort }: RequestOptions): Promise<Response> {
   if (!writesLongIntegers()) mapLeaves({ body }, refuseLongInteger);
   const headers = {
     ...(key && { authorization: `Bearer ${key}` }),
@@ -79,9 +76,36 @@ export async function request(
   if (response.ok) return response;
   const said: { error?: Partial<Failure> } | null = await response.json().catch(() => null);
   const { code = "http_error", message = `HTTP ${response.status}` } = said?.error ?? {};
-  if (code === "invalid_key" && key === apiKey.peek()) signOut("keyRefused");
-  if (code === "missing_key") signOut("keysTurnedOn");
   throw new ApiFailure(response.status, code, message);
+}
+
+const SIGN_OUT_REASONS: Record<string, SignOutReason> = {
+  invalid_key: "keyRefused",
+  missing_key: "keysTurnedOn",
+  invalid_token: "signInExpired",
+};
+
+function issuerIsAway(): never {
+  throw new ApiFailure(503, "issuer_unavailable", "Your sign-in cannot be renewed now. Try again shortly.");
+}
+
+/**
+ * Throws an `ApiFailure` for anything but success, or the signal's reason. An expired token is renewed if it can be.
+ * Otherwise a refused key or token signs the user out.
+ */
+export async function request(path: string, options: RequestOptions = {}): Promise<Response> {
+  if (options.key !== undefined) return send(path, options.key, options);
+  const key = apiKey.peek();
+  try {
+    return await send(path, key, options).catch(async (error: unknown) => {
+      if (failureOf(error).code !== "invalid_token" || !(await renewToken(key).catch(issuerIsAway))) throw error;
+      return send(path, apiKey.peek(), options);
+    });
+  } catch (error) {
+    const reason = SIGN_OUT_REASONS[failureOf(error).code];
+    if (reason) signOut(reason);
+    throw error;
+  }
 }
 
 /** The reply is trusted to be a `T`, since the server that sent this page describes it. */

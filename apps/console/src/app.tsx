@@ -11,7 +11,7 @@ import { language, say } from "./language.ts";
 import { followAddress, route } from "./route.ts";
 import { RunsPage } from "./runs/index.tsx";
 import { apiKey, discardRevivedPage, isSigningOut, takeSignOutReason } from "./session.ts";
-import { SignIn } from "./sign-in.tsx";
+import { finishSignIn, SignIn } from "./sign-in.tsx";
 import { ToolsPage } from "./tools/index.tsx";
 import { WORDS } from "./words.ts";
 
@@ -61,7 +61,7 @@ effect(() => {
 followAddress();
 discardRevivedPage();
 addEventListener("focus", () => void refresh());
-void connect();
+void finishSignIn().then(connect);
 render(
   <>
     <Header />

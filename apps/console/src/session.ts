@@ -1,15 +1,18 @@
 import { signal } from "@preact/signals";
 import { preference, storedPreference } from "./preference.ts";
 
-const inThisTab = (): Storage => sessionStorage;
+export const inThisTab = (): Storage => sessionStorage;
 
-/** Kept for this tab alone, so closing it signs out. */
+/** A key or an access token. Kept for this tab alone, so closing it signs out. */
 export const apiKey = preference<string>("key", (stored) => stored ?? "", inThisTab);
 
 /** Counts sign-outs, so that an address in the tab's history can be told from the last person's. */
 export const visit = preference<string>("visit", (stored) => stored ?? "0", inThisTab);
 
-const REASONS = ["keyRefused", "keysTurnedOn"] as const;
+/** Someone signed out in this browser, so the issuer must not take the next person for them. */
+export const mustAskWho = preference<"" | "yes">("askWho", (stored) => (stored ? "yes" : ""));
+
+const REASONS = ["keyRefused", "keysTurnedOn", "signInExpired"] as const;
 export type SignOutReason = (typeof REASONS)[number];
 
 const reason = preference<string>("signedOut", (stored) => stored ?? "", inThisTab);
@@ -30,8 +33,9 @@ export function signOut(why?: SignOutReason): void {
   apiKey.value = "";
   reason.value = why ?? "";
   visit.value = String(Number(visit.peek()) + 1);
-  // A navigation would leave this page in the back-forward cache.
-  history.replaceState(null, "", location.pathname);
+  if (!why) mustAskWho.value = "yes";
+  // A navigation would leave this page in the back-forward cache. Whoever only ran out of time comes back to their place.
+  history.replaceState(null, "", location.pathname + (why === "signInExpired" ? location.hash : ""));
   location.reload();
 }
 

@@ -23,6 +23,13 @@ const en = {
   keyRefused: "You were signed out, because your key has been revoked or is no longer valid. The page was cleared.",
   keysTurnedOn: "This Toolbus now needs a key, so the page was cleared.",
   wrongKey: "That key is not valid, or has been revoked.",
+  withAccount: "Sign in with your account",
+  orKey: "Or use a key. The operator makes one with:",
+  useKey: "Use the key",
+  signInExpired: "Your sign-in has expired, so the page was cleared. Sign in again to go on where you were.",
+  signInFailed: "The sign-in did not succeed. Try again, or tell the operator.",
+  issuerUnreachable: "The sign-in service cannot be reached. Try again shortly.",
+  needsHttps: "Signing in with an account needs this page to be opened over https.",
 };
 
 export const WORDS: Words<typeof en> = {
@@ -50,6 +57,13 @@ export const WORDS: Words<typeof en> = {
     keyRefused: "你的金鑰已被撤銷或不再有效，因此已為你登出，頁面內容也已清除。",
     keysTurnedOn: "這個 Toolbus 現在需要金鑰，頁面內容已清除。",
     wrongKey: "金鑰無效，或已被撤銷。",
+    withAccount: "使用帳號登入",
+    orKey: "或使用金鑰。管理者可用以下指令建立：",
+    useKey: "使用金鑰",
+    signInExpired: "登入已過期，頁面內容已清除。重新登入即可回到剛才的位置。",
+    signInFailed: "登入未成功。請再試一次，或告訴管理者。",
+    issuerUnreachable: "無法連線到登入服務。請稍後再試。",
+    needsHttps: "必須以 https 開啟這個頁面，才能使用帳號登入。",
   },
   "zh-CN": {
     pages: "页面",
@@ -74,5 +88,12 @@ export const WORDS: Words<typeof en> = {
     keyRefused: "你的密钥已被撤销或不再有效，因此已为你退出登录，页面内容也已清除。",
     keysTurnedOn: "此 Toolbus 现在需要密钥，页面内容已清除。",
     wrongKey: "密钥无效，或已被撤销。",
+    withAccount: "使用账号登录",
+    orKey: "或使用密钥。管理员可用以下命令创建：",
+    useKey: "使用密钥",
+    signInExpired: "登录已过期，页面内容已清除。重新登录即可回到刚才的位置。",
+    signInFailed: "登录未成功。请重试，或告诉管理员。",
+    issuerUnreachable: "无法连接到登录服务。请稍后重试。",
+    needsHttps: "必须通过 https 打开此页面，才能使用账号登录。",
   },
 };
