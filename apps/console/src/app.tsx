@@ -1,13 +1,15 @@
 import "./base.css";
 import "./shell.css";
 import { effect, signal } from "@preact/signals";
-import { usualAssistant } from "@toolbus/agent-client";
+import { type Me, usualAssistant } from "@toolbus/agent-client";
 import { type JSX, render } from "preact";
 import { getJson, type Info, info } from "./api.ts";
 import { assistant } from "./chat/composer.tsx";
 import { ChatPage } from "./chat/index.tsx";
 import { Header, theme } from "./header.tsx";
+import { InboxPage } from "./inbox/index.tsx";
 import { language, say } from "./language.ts";
+import { me } from "./me.ts";
 import { followAddress, route } from "./route.ts";
 import { RunsPage } from "./runs/index.tsx";
 import { apiKey, discardRevivedPage, isSigningOut, takeSignOutReason } from "./session.ts";
@@ -20,9 +22,14 @@ const RETRY_MS = 2000;
 const connection = signal<"connecting" | "failed" | "ready">("connecting");
 const signedOutFor = takeSignOutReason();
 
+const mustSignIn = (): boolean => (info.value.keysRequired || signedOutFor !== undefined) && !apiKey.value;
+
+/** Also after signing in, since the assistants and the pages depend on who asks. */
 async function connect(): Promise<void> {
+  if (connection.peek() === "ready") connection.value = "connecting";
   try {
     info.value = await getJson("/v1/info");
+    if (!mustSignIn()) me.value = await getJson<Me>("/v1/me");
     assistant.value = usualAssistant(info.value.assistants);
     connection.value = "ready";
   } catch {
@@ -47,9 +54,10 @@ function Page(): JSX.Element | null {
       </p>
     );
   }
-  if ((info.value.keysRequired || signedOutFor) && !apiKey.value) return <SignIn reason={signedOutFor} />;
+  if (mustSignIn()) return <SignIn reason={signedOutFor} onSignedIn={() => void connect()} />;
   const here = route.value;
   if (here.page === "runs") return <RunsPage filters={here.filters} runId={here.runId} />;
+  if (here.page === "inbox") return <InboxPage />;
   return here.page === "tools" ? <ToolsPage /> : <ChatPage />;
 }
 

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { info } from "./api.ts";
 import { exampleWords } from "./cards/examples.ts";
 import { language, LANGUAGE_NAMES, languageFor, say } from "./language.ts";
+import { me } from "./me.ts";
 import { preference } from "./preference.ts";
 import { hrefOf, type Route, route } from "./route.ts";
 import { RulesBadge } from "./rules-badge.tsx";
@@ -25,6 +26,8 @@ export function Header(): JSX.Element {
   const isDark = theme.value === "dark";
   if (route.value.page === "chat") lastChat = route.value;
   const pages: Route[] = [lastChat, { page: "runs", filters: {} }, { page: "tools" }];
+  if (me.value?.staff) pages.push({ page: "inbox" });
+  const name = me.value?.user ?? me.value?.name;
 
   return (
     <header class="top">
@@ -47,6 +50,11 @@ export function Header(): JSX.Element {
         )}
         {model === "rules" && <RulesBadge />}
         {model && model !== "rules" && <span class="badge">{model}</span>}
+        {name && (
+          <bdi class="badge accent" title={words.signedInAs}>
+            {name}
+          </bdi>
+        )}
       </span>
       <select
         aria-label={words.language}

@@ -10,7 +10,9 @@ export interface RunFilters {
 }
 
 export type Route =
-  { page: "chat"; threadId?: string } | { page: "runs"; filters: RunFilters; runId?: string } | { page: "tools" };
+  | { page: "chat"; threadId?: string }
+  | { page: "runs"; filters: RunFilters; runId?: string }
+  | { page: "tools" | "inbox" };
 
 /** A value that is no filter counts as none. */
 export function filtersOf(status: string | null, slowerThanMs: string | null): RunFilters {
@@ -35,16 +37,15 @@ function readRoute(): Route {
     const filters = filtersOf(parameters.get("status"), parameters.get("slowerThanMs"));
     return { page: "runs", filters, runId: parameters.get("run") || undefined };
   }
-  return parameters.has("tools")
-    ? { page: "tools" }
-    : { page: "chat", threadId: parameters.get("thread") || undefined };
+  const page = (["tools", "inbox"] as const).find((each) => parameters.has(each));
+  return page ? { page } : { page: "chat", threadId: parameters.get("thread") || undefined };
 }
 
 export const route = signal(readRoute());
 
 export function hrefOf(to: Route): string {
-  if (to.page === "tools") return "#tools";
   if (to.page === "chat") return `#${queryOf({ thread: to.threadId })}`;
+  if (to.page !== "runs") return `#${to.page}`;
   const query = queryOf({ ...to.filters, run: to.runId });
   return query ? `#runs&${query}` : "#runs";
 }

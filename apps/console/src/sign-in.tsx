@@ -56,7 +56,13 @@ function AccountSignIn({ client }: { client: OidcClient }): JSX.Element {
   );
 }
 
-export function SignIn({ reason }: { reason: SignOutReason | undefined }): JSX.Element | null {
+interface Props {
+  reason: SignOutReason | undefined;
+  /** With a key. The issuer sends the browser back to a new page. */
+  onSignedIn: () => void;
+}
+
+export function SignIn({ reason, onSignedIn }: Props): JSX.Element | null {
   const words = say(WORDS);
   /** Null where only keys sign in. */
   const client = useSignal<OidcClient | null | undefined>(undefined);
@@ -77,6 +83,7 @@ export function SignIn({ reason }: { reason: SignOutReason | undefined }): JSX.E
       if (!/^[!-~]+$/.test(key)) throw new ApiFailure(401, "invalid_key", "");
       await request("/v1/models", { key });
       apiKey.value = key;
+      onSignedIn();
     } catch (error) {
       problem.value = error instanceof ApiFailure && error.status === 401 ? "wrongKey" : "unreachable";
     }

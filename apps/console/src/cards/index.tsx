@@ -1,11 +1,19 @@
 import type { JSX } from "preact";
 import type { ZodMiniType } from "zod/mini";
 import { info } from "../api.ts";
-import { OrderCard, RequestCard, VerdictCard } from "./order-cards.tsx";
+import { OrderCard, OrderListCard, RequestCard, VerdictCard } from "./order-cards.tsx";
 import { PlanCard } from "./plan-card.tsx";
 import type { Preview } from "./preview.ts";
 import { previewReturn } from "./return-preview.tsx";
-import { guideShape, orderShape, planShape, requestShape, verdictShape, weatherShape } from "./shapes.ts";
+import {
+  guideShape,
+  orderListShape,
+  orderShape,
+  planShape,
+  requestShape,
+  verdictShape,
+  weatherShape,
+} from "./shapes.ts";
 import { SightsCard } from "./sights-card.tsx";
 import { WeatherCard } from "./weather-card.tsx";
 
@@ -24,6 +32,7 @@ const CARDS = new Map([
   ["get_attractions", checked(guideShape, SightsCard)],
   ["plan_day", checked(planShape, PlanCard)],
   ["lookup_order", checked(orderShape, OrderCard)],
+  ["list_orders", checked(orderListShape, OrderListCard)],
   ["check_return", checked(verdictShape, VerdictCard)],
   ["calc_refund", checked(verdictShape, VerdictCard)],
   ["request_return", checked(requestShape, RequestCard)],

@@ -4,7 +4,7 @@ import { dayText, moneyText } from "./format.ts";
 import { Frame } from "./frame.tsx";
 import { ORDER_WORDS } from "./order-words.ts";
 import { isSomething, refundTerms } from "./refund-sum.ts";
-import type { Order, ReturnRequest, Verdict } from "./shapes.ts";
+import type { Decision, Order, OrderList, ReturnRequest, Verdict } from "./shapes.ts";
 import "./order.css";
 
 const STATUS_TONES = {
@@ -26,7 +26,7 @@ const VERDICT_TONES = {
 
 type Row = [name: string, value: string | undefined];
 
-export function itemRows({ items }: Order): Row[] {
+export function itemRows({ items }: Pick<Order, "items">): Row[] {
   return items.map(({ name, quantity }) => [name, `× ${quantity}`]);
 }
 
@@ -54,18 +54,61 @@ export function Rows({ look, rows }: { look: "facts" | "items" | "sum"; rows: Ro
   );
 }
 
+/** Nothing once the shop's records have overtaken it, as when an accepted return has since been paid. */
+function StaffDecision({ decision, state = "open" }: { decision?: Decision; state?: string }): JSX.Element | null {
+  if (!decision || (decision.status === "accepted" && state !== "open")) return null;
+  const { status, decidedOn, reason } = decision;
+  return (
+    <>
+      {" "}
+      <strong>{say(ORDER_WORDS).decided[status](dayText(decidedOn))}</strong> <bdi>{reason}</bdi>
+    </>
+  );
+}
+
 export function EarlierRequest({ request }: { request: Order["existingReturn"] }): JSX.Element | null {
   const words = say(ORDER_WORDS);
   if (!request) return null;
   const { kind, return_id, requestedOn, refund, state = "open" } = request;
   const outcome = state === "open" ? words.stillDue(moneyText(refund)) : words.settled[state];
-  return <p class="notice">{words.earlier(words.kind[kind], return_id, dayText(requestedOn), outcome)}</p>;
+  return (
+    <p class="notice">
+      {words.earlier(words.kind[kind], return_id, dayText(requestedOn), outcome)}
+      <StaffDecision {...request} />
+    </p>
+  );
+}
+
+function StatusBadge({ status }: Pick<Order, "status">): JSX.Element {
+  return <span class={`badge ${STATUS_TONES[status]}`}>{say(ORDER_WORDS).status[status]}</span>;
+}
+
+export function OrderListCard({ result: { orders, nextCursor } }: { result: OrderList }): JSX.Element {
+  const words = say(ORDER_WORDS);
+  const caveats = { example: orders.some(({ example }) => example) };
+  return (
+    <Frame title={words.orders} subtitle={orders.length > 0 ? words.newestFirst : words.noOrders} caveats={caveats}>
+      <ol class="order-list">
+        {orders.map((order) => (
+          <li key={order.order_id}>
+            <p class="result-name">
+              <strong>{words.order(order.order_id)}</strong> <StatusBadge status={order.status} />
+              <span class="muted">{order.orderedOn && dayText(order.orderedOn)}</span>
+            </p>
+            <Rows look="sum" rows={[...itemRows(order), [words.total, moneyText(order.total)]]} />
+            <EarlierRequest request={order.existingReturn} />
+          </li>
+        ))}
+      </ol>
+      {nextCursor && <p class="result-text muted">{words.olderOrders}</p>}
+    </Frame>
+  );
 }
 
 export function OrderCard({ result }: { result: Order }): JSX.Element {
   const words = say(ORDER_WORDS);
   const { order_id, status, total, orderedOn, deliveredOn, existingReturn } = result;
-  const badge = <span class={`badge ${STATUS_TONES[status]}`}>{words.status[status]}</span>;
+  const badge = <StatusBadge status={status} />;
   return (
     <Frame title={words.order(order_id)} subtitle={words.details} badge={badge} caveats={result}>
       <Rows
@@ -146,7 +189,10 @@ export function RequestCard({ result }: { result: ReturnRequest }): JSX.Element 
       />
       <div class="result-text muted">
         {isSomething(refund) && <p>{words.within(refundWithinDays)}</p>}
-        <p>{state === "open" ? words.noMoneyMoved : words.settled[state]}</p>
+        <p>
+          {state === "open" ? words.noMoneyMoved : words.settled[state]}
+          <StaffDecision {...result} />
+        </p>
       </div>
     </Frame>
   );

@@ -49,7 +49,20 @@ const en = {
   checkedAgain: "This is for the whole order. It is checked again when you approve.",
   earlier: (kind: string, id: string, day: string, outcome: string) => `${kind} ${id} was made on ${day}. ${outcome}`,
   stillDue: (refund: string) => `Its refund is ${refund}.`,
-  settled: { refunded: "The shop has refunded the order.", cancelled: "The shop has cancelled the order." },
+  settled: {
+    refunded: "The shop has refunded the order.",
+    cancelled: "The shop has cancelled the order.",
+    declined: "No refund is due.",
+  },
+  decided: {
+    accepted: (day: string) => `Accepted by the shop on ${day}.`,
+    declined: (day: string) => `Declined by the shop on ${day}.`,
+    refunded: (day: string) => `Refunded on ${day}.`,
+  },
+  orders: "Orders",
+  newestFirst: "Newest first",
+  noOrders: "None found",
+  olderOrders: "There may be older ones.",
 };
 
 const traditional: typeof en = {
@@ -95,7 +108,16 @@ const traditional: typeof en = {
   checkedAgain: "這是整筆訂單的金額，核准時會再確認一次。",
   earlier: (kind, id, day, outcome) => `已於 ${day} 提出${kind} ${id}，${outcome}`,
   stillDue: (refund) => `應退 ${refund}。`,
-  settled: { refunded: "商店已經退款。", cancelled: "商店已取消訂單。" },
+  settled: { refunded: "商店已經退款。", cancelled: "商店已取消訂單。", declined: "沒有應退款項。" },
+  decided: {
+    accepted: (day) => `商店已於 ${day} 受理。`,
+    declined: (day) => `商店已於 ${day} 拒絕。`,
+    refunded: (day) => `已於 ${day} 退款。`,
+  },
+  orders: "訂單",
+  newestFirst: "由新到舊",
+  noOrders: "查無訂單",
+  olderOrders: "可能還有更早的訂單。",
 };
 
 const simplified: typeof en = {
@@ -141,7 +163,16 @@ const simplified: typeof en = {
   checkedAgain: "这是整笔订单的金额，批准时会再确认一次。",
   earlier: (kind, id, day, outcome) => `已于 ${day} 提交${kind} ${id}，${outcome}`,
   stillDue: (refund) => `应退 ${refund}。`,
-  settled: { refunded: "商家已经退款。", cancelled: "商家已取消订单。" },
+  settled: { refunded: "商家已经退款。", cancelled: "商家已取消订单。", declined: "没有应退款项。" },
+  decided: {
+    accepted: (day) => `商家已于 ${day} 同意。`,
+    declined: (day) => `商家已于 ${day} 拒绝。`,
+    refunded: (day) => `已于 ${day} 退款。`,
+  },
+  orders: "订单",
+  newestFirst: "从新到旧",
+  noOrders: "没有找到订单",
+  olderOrders: "可能还有更早的订单。",
 };
 
 export const ORDER_WORDS: Words<typeof en> = { en, "zh-TW": traditional, "zh-CN": simplified };

@@ -89,11 +89,14 @@ export const planShape = z.extend(caveats, {
 });
 
 const money = z.object({ amount: text, currency: text });
+const decisionStatus = z.enum(["accepted", "declined", "refunded"]);
+const decision = z.object({ status: decisionStatus, decidedOn: date, reason: note });
 const request = z.object({
   return_id: text,
   kind: z.enum(["return", "cancellation"]),
   requestedOn: date,
-  state: z.optional(z.enum(["open", "refunded", "cancelled"])),
+  state: z.optional(z.enum(["open", "refunded", "cancelled", "declined"])),
+  decision: z.optional(decision),
   refund: money,
 });
 const subject = z.extend(caveats, {
@@ -108,6 +111,8 @@ export const orderShape = z.extend(subject, {
   total: money,
   orderedOn: z.optional(date),
 });
+
+export const orderListShape = z.object({ orders: list(orderShape), nextCursor: note });
 
 /** `check_return`, and `calc_refund`, which adds the sum. */
 export const verdictShape = z.extend(subject, {
@@ -130,6 +135,20 @@ export const requestShape = z.extend(subject, {
   alreadyRequested: z.boolean(),
 });
 
+/** A request as staff see it, from `decide_return` and `list_returns`. */
+export const returnDetailsShape = z.extend(subject, {
+  ...request.shape,
+  state: z.enum(["open", "refunded", "cancelled", "declined", "lapsed", "replaced"]),
+  customer: note,
+  items: orderShape.shape.items,
+  reason: text,
+  claimedDeliveryOn: z.optional(date),
+  decisions: list(z.extend(decision, { by: text })),
+  next: list(decisionStatus),
+});
+
+export const returnListShape = z.object({ returns: list(returnDetailsShape), nextCursor: note });
+
 export type Caveats = z.infer<typeof caveats>;
 export type Source = z.infer<typeof source>;
 export type Setting = z.infer<typeof setting>;
@@ -139,5 +158,8 @@ export type Weather = z.infer<typeof weatherShape>;
 export type Guide = z.infer<typeof guideShape>;
 export type Plan = z.infer<typeof planShape>;
 export type Order = z.infer<typeof orderShape>;
+export type OrderList = z.infer<typeof orderListShape>;
+export type Decision = z.infer<typeof decision>;
+export type ReturnDetails = z.infer<typeof returnDetailsShape>;
 export type Verdict = z.infer<typeof verdictShape>;
 export type ReturnRequest = z.infer<typeof requestShape>;

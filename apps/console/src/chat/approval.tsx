@@ -1,8 +1,9 @@
 import { useSignal } from "@preact/signals";
-import type { PendingCall } from "@toolbus/agent-client";
+import { MAX_REASON_CHARS, type PendingCall } from "@toolbus/agent-client";
 import type { JSX } from "preact";
 import { useId } from "preact/hooks";
 import { say } from "../language.ts";
+import { me } from "../me.ts";
 import { Icon } from "./icon.tsx";
 import { Problem } from "./problem.tsx";
 import type { Run } from "./run.ts";
@@ -16,7 +17,7 @@ function spelled(value: unknown): string {
 }
 
 interface Props {
-  run: Run;
+  run: Pick<Run, "language" | "decide">;
   call: PendingCall;
   /** Its buttons are about to go, and the focus needs another place. */
   onDecided: () => void;
@@ -28,6 +29,9 @@ export function Approval({ run, call, onDecided }: Props): JSX.Element {
   const isSending = useSignal(false);
   const failure = useSignal<unknown>(undefined);
   const hasChanged = useSignal(false);
+  const reason = useSignal("");
+  const isForStaff = call.approver === "staff";
+  const mayApprove = !isForStaff || me.value?.staff === true;
   const { preview, stillHolds } = usePreview(call);
 
   async function decide(verb: "approve" | "reject", { detail: clicks }: MouseEvent): Promise<void> {
@@ -38,7 +42,7 @@ export function Approval({ run, call, onDecided }: Props): JSX.Element {
     try {
       hasChanged.value = verb === "approve" && !(await stillHolds());
       if (!hasChanged.value) {
-        await run.decide(call.id, verb);
+        await run.decide(call.id, verb, (verb === "reject" && reason.value) || undefined);
         return onDecided();
       }
     } catch (error) {
@@ -50,12 +54,12 @@ export function Approval({ run, call, onDecided }: Props): JSX.Element {
   return (
     <div class="card approval" role="group" aria-labelledby={titleId}>
       <h3 id={titleId}>
-        <Icon name="shield" /> {words.approvalNeeded} <code>{call.name}</code>
+        <Icon name="shield" /> {mayApprove ? words.approvalNeeded : words.waitsForStaff} <code>{call.name}</code>
       </h3>
       {preview && (
         <div aria-live="polite">{preview === "loading" ? <p class="muted">{words.previewing}</p> : preview.view}</div>
       )}
-      <p class="muted">{words.approvalHint}</p>
+      <p class="muted">{mayApprove ? words.approvalHint : words.staffHint}</p>
       <dl>
         {Object.entries(call.arguments).map(([name, value]) => (
           <div key={name}>
@@ -64,6 +68,17 @@ export function Approval({ run, call, onDecided }: Props): JSX.Element {
           </div>
         ))}
       </dl>
+      {isForStaff && mayApprove && (
+        <label class="reason">
+          {words.reasonForRejecting}
+          <input
+            dir="auto"
+            maxLength={MAX_REASON_CHARS}
+            value={reason}
+            onInput={(event) => (reason.value = event.currentTarget.value)}
+          />
+        </label>
+      )}
       {hasChanged.value && (
         <p class="notice warn" role="alert">
           {words.termsChanged}
@@ -71,14 +86,14 @@ export function Approval({ run, call, onDecided }: Props): JSX.Element {
       )}
       {failure.value !== undefined && <Problem title="notDecided" cause={failure.value} language={run.language} />}
       <div class="approval-buttons">
-        {(["approve", "reject"] as const).map((verb) => (
+        {(mayApprove ? (["approve", "reject"] as const) : (["reject"] as const)).map((verb) => (
           <button
             class={verb === "approve" ? "button primary" : "button"}
             type="button"
             aria-disabled={isSending}
             onClick={(event) => void decide(verb, event)}
           >
-            {words[verb]}
+            {words[mayApprove ? verb : "withdraw"]}
           </button>
         ))}
       </div>

@@ -28,6 +28,8 @@ function newsOf({ log, connection }: Run): string {
   }
   const asking = pending.find(({ question }) => question);
   if (status === "paused" && asking) return `${words.answerNeeded} ${asking.name}`;
+  if (status === "paused" && pending.every(({ approver }) => approver === "staff"))
+    return `${words.waitsForStaff} ${tools.join(", ")}`;
   if (status === "paused") return `${words.approvalNeeded} ${tools.join(", ")}`;
   if (status === "cancelled") return words.stopped;
   // A failure is an alert of its own.

@@ -48,6 +48,7 @@ type Facts = Pick<RunView, "id" | "question" | "assistant" | "sample"> & {
   isPast: boolean;
   /** The question's, in which its failures are explained. */
   language: Language;
+  isSomeoneElses?: boolean;
 };
 
 export interface Run extends Facts {
@@ -62,7 +63,7 @@ export interface Run extends Facts {
   follow(stream?: Response): Promise<void>;
   /** Looks again at once, if it is waiting. */
   wake(): void;
-  decide(id: string, verb: "approve" | "reject"): Promise<void>;
+  decide(id: string, verb: "approve" | "reject", reason?: string): Promise<void>;
   answer(id: string, content: Record<string, unknown>): Promise<void>;
   cancel(): Promise<void>;
 }
@@ -178,7 +179,7 @@ export function createRun(facts: Facts, leaving: AbortSignal, onChange: () => vo
     lostBy,
     follow,
     wake,
-    decide: (id, verb) => settle(id, verb, { calls: [id] }),
+    decide: (id, verb, reason) => settle(id, verb, { calls: [id], reason }),
     answer: (id, content) => settle(id, "answer", { call: id, content }),
     async cancel() {
       await request(`${path}/cancel`, { body: {} }).finally(wake);

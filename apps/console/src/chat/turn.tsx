@@ -95,6 +95,13 @@ export function Work({ run, isTimed, onRetry, onButtonGone }: Props & { isTimed?
       )}
       {status === "paused" &&
         run.pending.value.map((call) => {
+          if (run.isSomeoneElses && call.approver !== "staff") {
+            return (
+              <p key={call.id} class="notice">
+                {words.waitsForUser(call.name)}
+              </p>
+            );
+          }
           const props = { run, call, onDecided: onButtonGone };
           return call.question ? (
             <QuestionForm key={call.id} {...props} question={call.question} />

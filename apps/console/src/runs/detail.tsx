@@ -9,6 +9,7 @@ import { createRun, type Run } from "../chat/run.ts";
 import { Trace, Work } from "../chat/turn.tsx";
 import { WORDS as CHAT_WORDS } from "../chat/words.ts";
 import { language, say } from "../language.ts";
+import { isSomeoneElses, nameOf } from "../me.ts";
 import { hrefOf } from "../route.ts";
 import { RulesBadge } from "../rules-badge.tsx";
 import { Export } from "./export.tsx";
@@ -47,6 +48,7 @@ function Facts({ view, log, summary }: { view: RunView; log: RunState; summary: 
   const tokens = log.result?.tokens ?? summary?.tokens;
   const facts: [string, ComponentChildren][] = [
     [words.columns.started, <Started at={view.createdAt} />],
+    [words.whose, isSomeoneElses(view) && <bdi>{nameOf(view)}</bdi>],
     [words.columns.assistant, view.assistant],
     [words.model, log.facts?.model === "rules" && !info.value.examples ? <RulesBadge /> : log.facts?.model],
     [words.columns.tokens, tokens && tokensOf(tokens)],
@@ -95,7 +97,10 @@ export function RunDetail({ id, summary, onOutdated, onClose }: Props): JSX.Elem
         const view = await getJson<RunView>(`/v1/runs/${encodeURIComponent(id)}`, { signal: leaving.signal });
         // The reader may not be the one who asked, so failures are explained in the page's language.
         const facts = { ...view, isPast: Boolean(view.result ?? view.error), language: language.peek() };
-        opened.value = { view, run: createRun(facts, leaving.signal, () => undefined) };
+        opened.value = {
+          view,
+          run: createRun({ ...facts, isSomeoneElses: isSomeoneElses(view) }, leaving.signal, () => undefined),
+        };
         await opened.value.run.follow();
       } catch (cause) {
         failure.value = cause;
@@ -151,7 +156,7 @@ export function RunDetail({ id, summary, onOutdated, onClose }: Props): JSX.Elem
             <Facts view={view} log={log} summary={summary} />
             <p class="turn-marks">
               {view.sample && <span class="badge warn">{say(CHAT_WORDS).sample}</span>}
-              <a href={hrefOf({ page: "chat", threadId: view.threadId })}>{words.inChat}</a>
+              {!run.isSomeoneElses && <a href={hrefOf({ page: "chat", threadId: view.threadId })}>{words.inChat}</a>}
               {log.facts?.traceId && <Trace facts={log.facts} />}
             </p>
             {status && ["done", "cancelled", "failed"].includes(status) && <Export key={id} id={id} />}

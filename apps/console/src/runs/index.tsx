@@ -1,17 +1,29 @@
+import type { RunSummary } from "@toolbus/agent-client";
 import type { JSX } from "preact";
 import { useEffect, useId, useMemo, useRef } from "preact/hooks";
+import { getJson } from "../api.ts";
 import { Icon } from "../chat/icon.tsx";
 import { Problem } from "../chat/problem.tsx";
 import { language, say } from "../language.ts";
-import { filtersOf, go, hrefOf, RUN_STATUSES, type RunFilters } from "../route.ts";
+import { me } from "../me.ts";
+import { openPagedList, type PagedList } from "../paged-list.ts";
+import { filtersOf, go, hrefOf, queryOf, RUN_STATUSES, type RunFilters } from "../route.ts";
 import { RunDetail } from "./detail.tsx";
 import { timeTaken } from "./facts.tsx";
-import { openRunList } from "./list.ts";
 import { COLUMNS, RunRow } from "./row.tsx";
 import { WORDS } from "./words.ts";
 import "./runs.css";
 
 const THRESHOLDS_MS = [2000, 5000, 10_000, 30_000, 60_000];
+const PAGE_SIZE = 50;
+
+function openRunList(filters: RunFilters): PagedList<RunSummary> {
+  return openPagedList(async (cursor, signal) => {
+    const path = `/v1/run-summaries?${queryOf({ ...filters, limit: PAGE_SIZE, cursor })}`;
+    const { runs, nextCursor } = await getJson<{ runs: RunSummary[]; nextCursor?: string }>(path, { signal });
+    return { items: runs, nextCursor };
+  });
+}
 
 function Filters({ filters: { status, slowerThanMs } }: { filters: RunFilters }): JSX.Element {
   const words = say(WORDS);
@@ -84,14 +96,14 @@ export function RunsPage({ filters, runId }: { filters: RunFilters; runId: strin
   const failed = list.failed.value;
   const isFiltered = status !== undefined || slowerThanMs !== undefined;
   const isLoading = list.reading.value !== undefined || (!found && !failed);
-  const shown = found && words.shown(found.runs.length, found.asOf.toLocaleTimeString(language.value));
+  const shown = found && words.shown(found.items.length, found.asOf.toLocaleTimeString(language.value));
 
   /** The focus goes on to the first new row, and does not go down with the button after the last page. */
   async function readOlder(): Promise<void> {
     if (list.reading.peek()) return;
-    const before = found?.runs.length ?? 0;
+    const before = found?.items.length ?? 0;
     const asker = document.activeElement;
-    await list.readOlder();
+    await list.readNext();
     requestAnimationFrame(() => {
       if (![asker, document.body].includes(document.activeElement)) return;
       const links = rows.current?.querySelectorAll<HTMLElement>(".run-title");
@@ -104,7 +116,7 @@ export function RunsPage({ filters, runId }: { filters: RunFilters; runId: strin
     <div class="page">
       <div class="runs-head">
         <h1>{words.title}</h1>
-        <p class="muted">{words.intro}</p>
+        <p class="muted">{me.value?.staff && !me.value.operator ? words.introForStaff : words.intro}</p>
       </div>
       <div class="runs-bar">
         <Filters filters={filters} />
@@ -115,9 +127,9 @@ export function RunsPage({ filters, runId }: { filters: RunFilters; runId: strin
           <Icon name="refresh" /> {words.refresh}
         </button>
       </div>
-      {failed?.reading === "newest" && <Problem title="notListedRuns" cause={failed.cause} />}
-      {found?.runs.length === 0 && <Empty isFiltered={isFiltered} hasOlder={found.nextCursor !== undefined} />}
-      {found && found.runs.length > 0 && (
+      {failed?.reading === "first" && <Problem title="notListedRuns" cause={failed.cause} />}
+      {found?.items.length === 0 && <Empty isFiltered={isFiltered} hasOlder={found.nextCursor !== undefined} />}
+      {found && found.items.length > 0 && (
         <div class="card runs">
           {/* Each row names its own facts for screen readers. */}
           <div class="runs-columns" aria-hidden="true">
@@ -131,13 +143,13 @@ export function RunsPage({ filters, runId }: { filters: RunFilters; runId: strin
             </div>
           </div>
           <ol ref={rows} aria-label={words.title}>
-            {found.runs.map((run) => (
+            {found.items.map((run) => (
               <RunRow key={run.id} run={run} href={hrefOf({ page: "runs", filters, runId: run.id })} />
             ))}
           </ol>
         </div>
       )}
-      {failed?.reading === "older" && <Problem title="notListedRuns" cause={failed.cause} />}
+      {failed?.reading === "next" && <Problem title="notListedRuns" cause={failed.cause} />}
       {found?.nextCursor !== undefined && (
         <div class="runs-older">
           {isFiltered && <p class="muted">{words.notSearched}</p>}
@@ -150,7 +162,7 @@ export function RunsPage({ filters, runId }: { filters: RunFilters; runId: strin
         <RunDetail
           key={runId}
           id={runId}
-          summary={found?.runs.find(({ id }) => id === runId)}
+          summary={found?.items.find(({ id }) => id === runId)}
           onOutdated={() => void list.refresh()}
           onClose={() => go({ page: "runs", filters })}
         />

@@ -3,6 +3,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { Icon } from "../chat/icon.tsx";
 import { say } from "../language.ts";
 import { linkTarget } from "../links.ts";
+import { isSomeoneElses, nameOf } from "../me.ts";
 import { durationOf, Outcome, Started, tokensOf } from "./facts.tsx";
 import { WORDS } from "./words.ts";
 
@@ -23,7 +24,11 @@ export function RunRow({ run, href }: { run: RunSummary; href: string }): JSX.El
     started: <Started at={run.createdAt} />,
     duration: durationOf(run),
     tokens: tokensOf(run.tokens),
-    assistant: run.assistant,
+    assistant: (
+      <>
+        {run.assistant} {isSomeoneElses(run) && <small dir="auto">{nameOf(run)}</small>}
+      </>
+    ),
   };
 
   return (

@@ -3,6 +3,8 @@ import type { Words } from "../language.ts";
 const en = {
   title: "Runs",
   intro: "Each question that you asked, in the chat or through an API. Choose one to see its steps.",
+  introForStaff: "Everyone's questions, and the runs that triggers started. Choose one to see its steps.",
+  whose: "Asked by",
   refresh: "Refresh",
   anyOutcome: "Any",
   anyDuration: "Any",
@@ -58,6 +60,8 @@ export const WORDS: Words<typeof en> = {
   "zh-TW": {
     title: "執行紀錄",
     intro: "每筆紀錄是一個問題及其處理過程。這裡列出你在對話與 API 提出的問題，點選即可查看步驟。",
+    introForStaff: "所有人的提問，以及觸發器啟動的執行。選一筆即可查看步驟。",
+    whose: "提問者",
     refresh: "重新整理",
     anyOutcome: "全部",
     anyDuration: "不限",
@@ -104,6 +108,8 @@ export const WORDS: Words<typeof en> = {
   "zh-CN": {
     title: "运行记录",
     intro: "每条记录是一个问题及其处理过程。这里列出你在对话和 API 中提出的问题，点击即可查看步骤。",
+    introForStaff: "所有人的提问，以及触发器启动的运行。选一条即可查看步骤。",
+    whose: "提问者",
     refresh: "刷新",
     anyOutcome: "全部",
     anyDuration: "不限",

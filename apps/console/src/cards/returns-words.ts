@@ -1,0 +1,66 @@
+import type { Words } from "../language.ts";
+
+const en = {
+  returns: "Return requests",
+  show: "Show",
+  lists: { pending: "Waiting for staff", all: "All, newest first" },
+  none: { pending: "No request waits for staff.", all: "No return has been requested." },
+  customer: "Customer",
+  due: "Still due",
+  standing: {
+    open: "New",
+    accepted: "Accepted",
+    declined: "Declined",
+    refunded: "Refunded",
+    cancelled: "Order cancelled",
+    lapsed: "Shipped before it was cancelled",
+    replaced: "Another sale has its number",
+  },
+  decide: { accepted: "Accept", declined: "Decline", refunded: "Mark as refunded" },
+  reason: "Reason, needed to decline (the customer reads it)",
+  movesNoMoney: "Pay the refund in the shop's own system first: this moves no money.",
+};
+
+export const RETURNS_WORDS: Words<typeof en> = {
+  en,
+  "zh-TW": {
+    returns: "退貨申請",
+    show: "顯示",
+    lists: { pending: "待處理", all: "全部，由新到舊" },
+    none: { pending: "目前沒有待處理的申請。", all: "還沒有任何退貨申請。" },
+    customer: "顧客",
+    due: "應退金額",
+    standing: {
+      open: "新申請",
+      accepted: "已受理",
+      declined: "已拒絕",
+      refunded: "已退款",
+      cancelled: "訂單已取消",
+      lapsed: "取消前已出貨",
+      replaced: "訂單編號已由另一筆交易使用",
+    },
+    decide: { accepted: "受理", declined: "拒絕", refunded: "標記為已退款" },
+    reason: "理由，拒絕時必填（顧客會看到）",
+    movesNoMoney: "請先在商店自己的系統退款：這裡不會轉移任何款項。",
+  },
+  "zh-CN": {
+    returns: "退货申请",
+    show: "显示",
+    lists: { pending: "待处理", all: "全部，从新到旧" },
+    none: { pending: "目前没有待处理的申请。", all: "还没有任何退货申请。" },
+    customer: "顾客",
+    due: "应退金额",
+    standing: {
+      open: "新申请",
+      accepted: "已同意",
+      declined: "已拒绝",
+      refunded: "已退款",
+      cancelled: "订单已取消",
+      lapsed: "取消前已发货",
+      replaced: "订单号已被另一笔交易使用",
+    },
+    decide: { accepted: "同意", declined: "拒绝", refunded: "标记为已退款" },
+    reason: "理由，拒绝时必填（顾客会看到）",
+    movesNoMoney: "请先在商家自己的系统退款：这里不会转移任何款项。",
+  },
+};

@@ -1,0 +1,51 @@
+import type { Words } from "../language.ts";
+
+const en = {
+  title: "Inbox",
+  intro: "What waits for staff, oldest first.",
+  staffOnly: "The inbox is for staff.",
+  refresh: "Refresh",
+  loading: "Loading…",
+  showMore: "Show more",
+  approvals: "Approvals",
+  noApprovals: "No call waits for staff.",
+  decided: { approve: "Approved:", reject: "Rejected:" },
+  openRun: "Open the run",
+  reviewBy: (trigger: string) => `Review by ${trigger}`,
+  advice: "A model wrote this, from the user's own words among others. Check it before you rely on it.",
+  noReviews: "Its reviews could not be loaded.",
+};
+
+export const WORDS: Words<typeof en> = {
+  en,
+  "zh-TW": {
+    title: "待辦",
+    intro: "等待工作人員處理的事項，最早的排在最前面。",
+    staffOnly: "待辦事項僅供工作人員查看。",
+    refresh: "重新整理",
+    loading: "載入中…",
+    showMore: "顯示更多",
+    approvals: "待核准",
+    noApprovals: "目前沒有等待工作人員核准的呼叫。",
+    decided: { approve: "已核准：", reject: "已拒絕：" },
+    openRun: "查看執行紀錄",
+    reviewBy: (trigger) => `${trigger} 的審查意見`,
+    advice: "這是模型寫的，依據包含使用者自己的說法。採用前請先核對。",
+    noReviews: "無法載入審查意見。",
+  },
+  "zh-CN": {
+    title: "待办",
+    intro: "等待工作人员处理的事项，最早的排在最前面。",
+    staffOnly: "待办事项仅供工作人员查看。",
+    refresh: "刷新",
+    loading: "加载中…",
+    showMore: "显示更多",
+    approvals: "待批准",
+    noApprovals: "目前没有等待工作人员批准的调用。",
+    decided: { approve: "已批准：", reject: "已拒绝：" },
+    openRun: "查看运行记录",
+    reviewBy: (trigger) => `${trigger} 的审核意见`,
+    advice: "这是模型写的，依据包含用户自己的说法。采用前请先核对。",
+    noReviews: "无法加载审核意见。",
+  },
+};
