@@ -1,7 +1,7 @@
 import { newSecret } from "@toolbus/access";
 import { SAMPLE_LANE } from "@toolbus/bus";
 import { startBridge } from "@toolbus/mcp-bridge";
-import type { Assistants } from "@toolbus/orchestrator";
+import type { Assistants, Triggers } from "@toolbus/orchestrator";
 import { keepOrchestrator } from "./commands/orchestrator.ts";
 import type { Session } from "./session.ts";
 import { startWorkers } from "./workers.ts";
@@ -11,6 +11,7 @@ export interface Stack {
   mcpUrl: string;
   orchestratorUrl: string;
   assistants: Assistants;
+  triggers: Triggers;
 }
 
 /** The workers, the bridge and the orchestrator. */
@@ -47,10 +48,10 @@ export async function startOwnStack(
 export async function startFront(session: Session, operatorKey?: string, readsOnly?: boolean): Promise<Stack> {
   const context = await session.connect("mcp-bridge");
   const { url: mcpUrl } = session.keep(await startBridge({ ...context, operatorKey }));
-  const { url, assistants } = await keepOrchestrator(session, await session.connect("orchestrator"), {
+  const { url, assistants, triggers } = await keepOrchestrator(session, await session.connect("orchestrator"), {
     mcpUrl,
     operatorKey,
     readsOnly,
   });
-  return { nats: context.bus.address, mcpUrl, orchestratorUrl: url, assistants };
+  return { nats: context.bus.address, mcpUrl, orchestratorUrl: url, assistants, triggers };
 }

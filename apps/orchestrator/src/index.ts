@@ -12,6 +12,8 @@ import { createThreads } from "./runs/threads.ts";
 import { explainFullStorage, upgradeStore } from "./runs/upgrade/index.ts";
 import { startRunWorker } from "./runs/worker.ts";
 import type { OrchestratorSettings } from "./settings.ts";
+import { createTriggers, type Triggers } from "./triggers/index.ts";
+import type { Trigger } from "./triggers/trigger.ts";
 
 export type { Call, Decision, Observation, RulesInput } from "./models/rules.ts";
 export type { Assistant } from "./assistants/assistant.ts";
@@ -20,6 +22,7 @@ export { prepareEvaluation, type Trial } from "./cases/evaluate.ts";
 export { readCase } from "./cases/file.ts";
 export { findUnverified } from "./runs/grounding/index.ts";
 export { askOrchestrator, checkModel, type ModelReport } from "./runs/model-check.ts";
+export type { Triggers } from "./triggers/index.ts";
 
 const PROBE_TIMEOUT_MS = 2000;
 /** At shutdown, lets clients read the last events of the runs that have just ended. */
@@ -28,6 +31,8 @@ const LAST_EVENTS_MS = 500;
 interface OrchestratorOptions extends AuthContext {
   settings: OrchestratorSettings;
   defaults: AgentDefaults;
+  /** None for one command's own stack, which would leave with their runs. */
+  triggers?: readonly Trigger[];
   /** The bridge's MCP endpoint. It need not be up yet. */
   mcpUrl: string;
   /** Told at `/v1/info`, so that a command can see whether it would write to this stack's NATS. */
@@ -52,11 +57,12 @@ async function bridgeAbsence(mcpUrl: string): Promise<string | undefined> {
 /** Serves the agent's HTTP API. Throws a `UserError` for a model that cannot be used or a port that is taken. */
 export async function startOrchestrator(
   options: OrchestratorOptions,
-): Promise<HttpService & { assistants: Assistants }> {
+): Promise<HttpService & { assistants: Assistants; triggers: Triggers }> {
   const { settings, telemetry, mcpUrl } = options;
   const assistants = await openAssistants(settings, options.defaults);
   const [auth, store] = await Promise.all([openAuth(options), openStore(options)]);
   await upgradeStore(options, store).catch(explainFullStorage);
+  if (!options.bus.transient) await options.bus.events.keepFor(settings.TOOLBUS_EVENT_TTL);
   const closing = new AbortController();
   const meter = meterRuns(telemetry, store, assistants);
   const runs = createRuns({ ...options, assistants }, store, meter, closing.signal);
@@ -75,7 +81,9 @@ export async function startOrchestrator(
     unready: () => options.bus.unready() ?? unready() ?? bridgeAbsence(mcpUrl),
     handler: (request, response) => void listener(request, response),
   });
-  if (options.readsOnly) return { url: http.url, assistants, close: () => (closing.abort(), http.close()) };
+  const triggers = createTriggers({ ...options, store, bridgeAbsence: () => bridgeAbsence(mcpUrl) });
+  if (options.readsOnly) return { url: http.url, assistants, triggers, close: () => (closing.abort(), http.close()) };
+  await triggers.replace(options.triggers ?? []);
   const worker = await startRunWorker({
     ...options,
     auth,
@@ -90,8 +98,10 @@ export async function startOrchestrator(
   return {
     url: http.url,
     assistants,
+    triggers,
     async close() {
       stopAnswering();
+      await triggers.close();
       await worker.close();
       const cut = setTimeout(() => closing.abort(), LAST_EVENTS_MS);
       await http.close();

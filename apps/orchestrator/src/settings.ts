@@ -10,6 +10,7 @@ export const orchestratorSettings = z.object({
   TOOLBUS_CONTEXT_CHARS: wholeNumber(2000, 4_000_000).default(300_000),
   TOOLBUS_TOOL_SEARCH_THRESHOLD: wholeNumber(0, 100_000).default(50),
   TOOLBUS_THREAD_TTL: duration.prefault("30d"),
+  TOOLBUS_EVENT_TTL: duration.prefault("365d"),
   TOOLBUS_MODEL_SILENCE_SECONDS: wholeNumber(1, 3600).default(120),
   GOOGLE_API_KEY: text,
   GEMINI_API_KEY: text,
@@ -17,6 +18,7 @@ export const orchestratorSettings = z.object({
   OPENAI_API_KEY: text,
   TOOLBUS_GEMINI_URL: origin("https://generativelanguage.googleapis.com"),
   TOOLBUS_ASSISTANTS: text,
+  TOOLBUS_TRIGGERS: text,
 });
 
 export type OrchestratorSettings = Settings & z.infer<typeof orchestratorSettings>;

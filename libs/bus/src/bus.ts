@@ -90,7 +90,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
   const workers = new Set<Worker>();
   const storage = openStorage(connection, settings.TOOLBUS_STORAGE_REPLICAS, isTransient(lane));
   const payloads = openPayloads(storage);
-  const events = openEvents(storage);
+  const events = openEvents(storage, settings.TOOLBUS_SAMPLE);
   const budget = createBudget(settings);
   let clock: Promise<Clock> | undefined;
   let opening: Promise<RoutingTable> | undefined;

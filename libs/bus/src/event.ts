@@ -27,6 +27,8 @@ export const eventSchema = z.looseObject({
   staff: z.boolean().optional(),
   /** The caller's `triggers`, with commas. */
   triggers: z.string().optional(),
+  /** It happened in a process that runs on sample data. */
+  sample: z.boolean().optional(),
   traceid: z.string().optional(),
   traceparent: z.string().optional(),
 });

@@ -1,9 +1,10 @@
 import type { ServiceContext } from "@toolbus/bus";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startOrchestrator } from "@toolbus/orchestrator";
+import { loadAssistants, startOrchestrator } from "@toolbus/orchestrator";
 import { localUrl } from "@toolbus/runtime";
 import { agentDefaultsOf } from "../agent-defaults.ts";
 import { unmatchedPatterns } from "../project/assistants.ts";
+import { triggersOf } from "../project/triggers.ts";
 import { CONSOLE_FOLDER, type Session } from "../session.ts";
 
 /** The workers of a deployment start beside it, and may take this long. */
@@ -16,7 +17,9 @@ export async function keepOrchestrator(
 ): ReturnType<typeof startOrchestrator> {
   const { settings, privateNatsId, inProject } = session;
   const defaults = await agentDefaultsOf(session);
-  const own = { settings, defaults, examples: !inProject, privateNatsId, consoleFolder: CONSOLE_FOLDER };
+  const written = { project: await session.project(), file: settings.TOOLBUS_TRIGGERS };
+  const triggers = context.bus.transient ? [] : triggersOf(written, loadAssistants(settings, defaults), process.env);
+  const own = { settings, defaults, triggers, examples: !inProject, privateNatsId, consoleFolder: CONSOLE_FOLDER };
   return session.keep(await startOrchestrator({ ...context, ...own, ...bridge }));
 }
 

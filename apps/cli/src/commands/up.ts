@@ -36,7 +36,7 @@ async function upAndWatch(session: Session): Promise<void> {
   const started = await startProject(session, project, { partial: true });
   const stack = await startFront(session);
   announce(session, stack, true);
-  await watchProject({ ...started, project, stamps, assistants: stack.assistants }, session.signal);
+  await watchProject({ ...started, ...stack, project, stamps, settings: session.settings }, session.signal);
 }
 
 export async function up(session: Session, { watch }: { watch?: boolean }): Promise<void> {

@@ -156,10 +156,10 @@ agents: []`;
         "12: assistants[0].promt is not one of name, description, prompt, tools, model, maxTurns, approval.",
         "13: assistants[1].name is taken by an earlier assistant.",
         "17: assistants[1].tools[1] must be one tool's name",
-        "19: assistants[1].approval.fine must be never or user.",
+        "19: assistants[1].approval.fine must be never, user or staff.",
         "20: assistants[1].maxTurns must be a whole number from 1 to 100.",
         "21: assistants[1].model must be rules, google:MODEL_ID or openai:MODEL_ID.",
-        "22: agents is not one of workers, assistants.",
+        "22: agents is not one of workers, assistants, triggers.",
       ].map((fault) => expect.stringContaining(`toolbus.yaml:${fault}`)),
     );
   });
@@ -206,6 +206,12 @@ describe("the JSON Schema", () => {
     [false, { assistants: [{ name: "a" }] }],
     [false, { assistants: [{ ...helper, approval: { a: "always" } }] }],
     [false, { assistant: [helper] }],
+    [true, { triggers: [{ on: "a.*", assistant: "a", prompt: "b", name: "c", perMinute: 5 }] }],
+    [true, { triggers: [{ schedule: "0 9 * * *", timeZone: "Asia/Taipei", assistant: "a", prompt: "b" }] }],
+    [true, { triggers: [{ on: "*", webhook: "${URL}", secret: "${SECRET}", giveUpAfter: "1h" }] }],
+    [false, { triggers: [{ on: "a", schedule: "0 9 * * *", assistant: "a", prompt: "b" }] }],
+    [false, { triggers: [{ on: "a", webhook: "${URL}" }] }],
+    [false, { triggers: [{ on: "a b", assistant: "a", prompt: "b" }] }],
   ])("agrees with the reader that it is %s of %j", (isRight, file) => {
     expect([schema.safeParse(file).success, faultsIn(stringify(file)).length === 0]).toEqual([isRight, isRight]);
   });

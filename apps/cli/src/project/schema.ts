@@ -1,5 +1,6 @@
 import { REVISIONS } from "@toolbus/mcp-host/server-spec";
 import { assistantSchema, MAX_ASSISTANTS } from "@toolbus/orchestrator/assistant";
+import { MAX_TRIGGERS, TRIGGER_KINDS } from "@toolbus/orchestrator/trigger";
 import { z } from "zod";
 import { RULES } from "../worker-options.ts";
 
@@ -69,7 +70,7 @@ function workersOf(entry: z.ZodType): z.ZodType {
     .describe("By name. In their texts, ${NAME} and ${NAME:-default} stand for environment variables.");
 }
 
-/** It leaves each worker to the schema of its kind, whose complaints are plainer than a union's. */
+/** It leaves each worker and trigger to the schema of its kind, whose complaints are plainer than a union's. */
 export const fileSchema = z.strictObject({
   $schema: z.string("must be text").optional(),
   version: z.literal(1, "must be 1, the only one that this Toolbus reads").optional(),
@@ -79,11 +80,17 @@ export const fileSchema = z.strictObject({
     .max(MAX_ASSISTANTS, `must be at most ${MAX_ASSISTANTS}`)
     .nullish()
     .describe("Without any, one called default has every tool."),
+  triggers: z.unknown().optional(),
 });
 
 /** For editors. As in Compose, a top-level key that begins with `x-` is free for YAML's anchors. */
 export function projectJsonSchema(): object {
-  const whole = fileSchema.extend({ workers: workersOf(workerSchema) });
+  const triggers = z
+    .array(z.union(Object.values(TRIGGER_KINDS)))
+    .max(MAX_TRIGGERS)
+    .nullish()
+    .describe("Each starts a run on an event or a schedule, or posts events to a webhook.");
+  const whole = fileSchema.extend({ workers: workersOf(workerSchema), triggers });
   const schema = z.toJSONSchema(whole, { io: "input", target: "draft-7" });
   return { title: "toolbus.yaml", ...schema, patternProperties: { "^x-": {} } };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Catalogue } from "@toolbus/bus";
-import type { Assistants } from "@toolbus/orchestrator";
+import { type Assistants, loadAssistants, type Triggers } from "@toolbus/orchestrator";
+import type { OrchestratorSettings } from "@toolbus/orchestrator/settings";
 import { messageOf } from "@toolbus/runtime";
 import { loadEnvironment } from "../environment.ts";
 import { stampOf } from "../module/stamps.ts";
@@ -10,6 +11,7 @@ import type { Fleet } from "./fleet.ts";
 import { PROJECT_FILE } from "./location.ts";
 import { type Project, readProject } from "./read.ts";
 import { type ProjectWorker, workersOf } from "./specs.ts";
+import { triggersOf } from "./triggers.ts";
 
 /** Polling sees every way that editors save, and works on the mounted folders that send no events. */
 const POLL_MS = 100;
@@ -23,6 +25,8 @@ interface Watched {
   stamps: Stamps;
   fleet: Fleet;
   assistants: Assistants;
+  triggers: Triggers;
+  settings: OrchestratorSettings;
   catalogue: Catalogue;
 }
 
@@ -35,11 +39,12 @@ const changesIn = (stamps: Stamps): string[] =>
 
 /** Loads each change to a project's files until `signal` aborts. What is wrong is reported, and replaces nothing. */
 export async function watchProject(watched: Watched, signal: AbortSignal): Promise<void> {
-  const { fleet, assistants, catalogue } = watched;
+  const { fleet, assistants, triggers, settings, catalogue } = watched;
+  const file = settings.TOOLBUS_TRIGGERS;
   let { project, workers } = watched;
   const configsOf = ({ workers: entries }: Project): string[] =>
     Object.values(entries).flatMap((entry) => ("config" in entry ? entry.config : []));
-  let stamps: Stamps = new Map([...stampsOf(configsOf(project)), ...watched.stamps]);
+  let stamps: Stamps = new Map([...stampsOf(configsOf(project).concat(file ?? [])), ...watched.stamps]);
   let warned = fleet.faults().length > 0 ? [] : unmatchedPatterns(project, catalogue);
 
   /** Resolves with whether the workers' environment has changed. */
@@ -52,7 +57,10 @@ export async function watchProject(watched: Watched, signal: AbortSignal): Promi
       const next = readProject();
       stamps = new Map([...stampsOf(configsOf(next)), ...stamps]);
       const nextWorkers = workersOf(next, process.env);
-      await assistants.replace(assistantsOf(next));
+      const own = { assistants: assistantsOf(next) };
+      const nextTriggers = triggersOf({ project: next, file }, loadAssistants(settings, own), process.env);
+      await assistants.replace(own.assistants);
+      await triggers.replace(nextTriggers);
       [project, workers] = [next, nextWorkers];
       report(
         isNewEnv

@@ -4,10 +4,11 @@ import type { Principal } from "@toolbus/access";
 import type { Bus } from "@toolbus/bus";
 import type { TraceCarrier } from "@toolbus/runtime";
 import { type ApiError, conflict } from "../errors.ts";
-import { bytesOf, startLog, tryFlush } from "../graph/log.ts";
+import { bytesOf, type Log, startLog, tryFlush } from "../graph/log.ts";
 import type { RunHeader, Told } from "../graph/records.ts";
 import type { OrchestratorSettings } from "../settings.ts";
-import { hasEnded, type Run, runOf, titleOf } from "./run.ts";
+import { expectedBytes } from "./memory.ts";
+import { hasEnded, isActive, type Run, runOf, titleOf } from "./run.ts";
 import {
   countAsFollower,
   invocationKey,
@@ -40,6 +41,11 @@ export interface RunRequest extends Pick<RunHeader, "assistant" | "taskOf" | "th
   trace: TraceCarrier;
 }
 
+/** What a run's log begins with. */
+interface Opening extends Pick<RunRequest, "question" | "trace"> {
+  header: RunHeader;
+}
+
 interface StarterParts {
   bus: Bus;
   store: Store;
@@ -57,6 +63,38 @@ function latestThatFit(earlier: ClientHistory): Told[] {
   if (bytes > MAX_HISTORY_BYTES) return latestThatFit(rest);
   const latest = rest.slice(rest.findLastIndex((said) => (bytes += bytesOf(said)) > MAX_HISTORY_BYTES) + 1);
   return [...pinned.map(({ role, content }) => ({ role, content, kept: { pinned: true } })), ...latest];
+}
+
+function askedLog(
+  store: Store,
+  { header, question, trace }: Opening,
+  start: { fresh: boolean; invocationId: string },
+): Log {
+  const log = startLog(store.logs, header.id);
+  log.append({ type: "asked", header, question, ...start, stack: store.stack });
+  if (trace.traceparent) log.append({ type: "traced", trace });
+  return log;
+}
+
+/**
+ * Starts a run that nobody follows, alone in its thread. Each step leaves alone what is there, so any number of replicas
+ * may do this for one header, or finish it for one that died, and there is one run.
+ */
+export async function startOnce(settings: OrchestratorSettings, store: Store, opening: Opening): Promise<void> {
+  const { header, question } = opening;
+  const key = threadKey(header);
+  const { id, uid: lastUid, threadId, assistant, createdAt: updatedAt } = header;
+  const use = { updatedAt, usedAt: store.now(), ttlMs: settings.TOOLBUS_THREAD_TTL };
+  const fresh = { id: threadId, title: titleOf(question), assistant, runIds: [id], lastUid, ...use };
+  if ((await store.threads.update(key, (thread) => (thread ? undefined : fresh)))?.deleted) return;
+  await tryFlush(askedLog(store, opening, { fresh: true, invocationId: id }));
+  const loaded = await store.reload(header);
+  if (!loaded) return;
+  await addToIndex(store, loaded);
+  // Nothing would ever erase a log whose thread was deleted just before it was written.
+  const thread = (await store.threads.get(key))?.value;
+  if (!thread || thread.deleted) await eraseThread(store, key, fresh);
+  else if (isActive(loaded.run)) await store.enqueue(loaded.run, expectedBytes(settings, loaded.log.bytes, false));
 }
 
 /** Returns the function that puts a question in its thread, stores its run and queues it. */
@@ -132,9 +170,7 @@ export function createStarter(
     try {
       if (unlisted && told.length > 0) await store.histories.put(header.uid, told);
       for (; ; await enter((header = { ...header, id: randomUUID() }), question)) {
-        const log = startLog(store.logs, header.id);
-        log.append({ type: "asked", header, question, fresh: !before, invocationId, stack: store.stack });
-        if (trace.traceparent) log.append({ type: "traced", trace });
+        const log = askedLog(store, { header, question, trace }, { fresh: !before, invocationId });
         if (!unlisted) for (const message of told) log.append({ type: "told", ...message });
         // Otherwise the id is taken.
         const run = (await tryFlush(log)) && runOf(log.records);

@@ -58,9 +58,10 @@ function filterOf(person: Person | undefined): string {
 }
 
 /** The stream is made at its first use, so a connection that needs none works without JetStream. */
-export function openEvents(storage: Storage): EventStream {
+export function openEvents(storage: Storage, sample: boolean): EventStream {
   const { log, service } = storage.connection.telemetry;
   const config = { name: STREAM, subjects: ["toolbus.events.>"], duplicate_window: nanos(DUPLICATE_WINDOW_MS) };
+  const create = (draft: EventDraft): CloudEvent => ({ ...createEvent(service, draft), ...(sample && { sample }) });
   const recording = new Set<Promise<void>>();
   let lastSkipped = 0;
   let opening: Promise<void> | undefined;
@@ -104,10 +105,10 @@ export function openEvents(storage: Storage): EventStream {
   }
 
   return {
-    create: (draft) => createEvent(service, draft),
+    create,
     publish,
     record(draft) {
-      const event = createEvent(service, draft);
+      const event = create(draft);
       const stored = publish(event, { once: draft.id !== undefined })
         .catch((error: unknown) => log.error({ err: error, event }, "An event was not stored."))
         .finally(() => recording.delete(stored));

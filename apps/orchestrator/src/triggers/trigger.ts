@@ -1,0 +1,107 @@
+// Triggers as people write them, in `toolbus.yaml` or the file that `TOOLBUS_TRIGGERS` names.
+import { messageOf } from "@toolbus/runtime/errors";
+import { DURATION_RULE, parseDuration } from "@toolbus/runtime/dates";
+import { Cron } from "croner";
+import { z } from "zod";
+import { assistantSchema } from "../assistants/assistant.ts";
+
+export const MAX_TRIGGERS = 100;
+export const DEFAULT_PER_MINUTE = 60;
+export const DEFAULT_GIVE_UP_AFTER = "24h";
+const MAX_PER_MINUTE = 100_000;
+const MAX_URL_CHARS = 2048;
+/** As Standard Webhooks has it. */
+const SECRET_BYTES = { least: 24, most: 64 };
+
+const TYPE = "must be an event's type, such as ticket.closed, in which * stands for any text";
+const CRON = 'must be a cron line, such as "0 9 * * MON-FRI"';
+const ZONE = "must be a time zone, such as Asia/Taipei";
+const RATE = `must be a whole number from 1 to ${MAX_PER_MINUTE}`;
+
+const text = z.string({ error: ({ input }) => (input === undefined ? "is missing" : "must be text") }).trim();
+
+function cronFault(line: string): string | undefined {
+  // Croner also takes a date, and reads ? as the time at which a process started.
+  if (!/^[\w@*,/# -]{1,200}$/.test(line)) return CRON;
+  try {
+    return new Cron(line).nextRun() ? undefined : "names no time that is still to come";
+  } catch (error) {
+    return `${CRON} (${messageOf(error).replace(/^CronPattern: |\.$/g, "")})`;
+  }
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+const name = assistantSchema.shape.name.optional().describe("Its place in the events is kept under this name.");
+const on = text.regex(/^[\w*][\w*.-]{0,127}$/, TYPE).describe("The type of its events. * stands for any text.");
+const run = {
+  assistant: text.describe("The assistant that it asks."),
+  prompt: assistantSchema.shape.prompt.describe("What it asks."),
+};
+
+/** By what tells one kind of trigger from those after it. */
+export const TRIGGER_KINDS = {
+  webhook: z.strictObject({
+    name,
+    on,
+    webhook: text.describe("The URL that each event is posted to."),
+    secret: text.describe("Signs each request: whsec_ and 24 to 64 bytes in base64. Write ${NAME} for a variable."),
+    giveUpAfter: z
+      .string(DURATION_RULE)
+      .refine(parseDuration, DURATION_RULE)
+      .optional()
+      .describe(`How long an event is tried again. The default is ${DEFAULT_GIVE_UP_AFTER}.`),
+  }),
+  schedule: z.strictObject({
+    name,
+    schedule: text
+      .refine((line) => !cronFault(line), { error: ({ input }) => cronFault(String(input)) })
+      .describe("A cron line of five fields, or six with seconds first."),
+    timeZone: text.refine(isTimeZone, ZONE).optional().describe("The schedule's. The default is the assistants'."),
+    ...run,
+  }),
+  on: z.strictObject({
+    name,
+    on,
+    ...run,
+    perMinute: z
+      .int(RATE)
+      .min(1, RATE)
+      .max(MAX_PER_MINUTE, RATE)
+      .optional()
+      .describe(`How many runs it may start in a minute. Further events wait. The default is ${DEFAULT_PER_MINUTE}.`),
+  }),
+};
+
+type Written<Kind extends keyof typeof TRIGGER_KINDS> = z.infer<(typeof TRIGGER_KINDS)[Kind]>;
+
+export type Webhook = Written<"webhook"> & { name: string };
+export type Schedule = Written<"schedule"> & { name: string };
+export type EventTrigger = Written<"on"> & { name: string };
+export type Trigger = Webhook | Schedule | EventTrigger;
+
+/** A name by default owes nothing to the prompt, the URL or the order of the list, so those can change. */
+export function named(trigger: Written<keyof typeof TRIGGER_KINDS>): Trigger {
+  const who = "webhook" in trigger ? "webhook" : trigger.assistant;
+  return { ...trigger, name: trigger.name ?? `${who}-on-${"on" in trigger ? trigger.on : "schedule"}` };
+}
+
+export const keyOf = (secret: string): Buffer => Buffer.from(secret.slice("whsec_".length), "base64");
+
+/** For a webhook whose variables have been filled in. No complaint quotes a value. */
+export const filledWebhookSchema = z.object({
+  webhook: z
+    .url({ protocol: /^https?$/, error: "must be an http or https address", abort: true })
+    .max(MAX_URL_CHARS, `must be at most ${MAX_URL_CHARS} characters`)
+    .refine((url) => !new URL(url).username && !new URL(url).password, "must hold no user or password"),
+  secret: z.string().refine((secret) => {
+    const { length } = keyOf(secret);
+    return /^whsec_[A-Za-z\d+/]+={0,2}$/.test(secret) && length >= SECRET_BYTES.least && length <= SECRET_BYTES.most;
+  }, "must be whsec_ and 24 to 64 bytes in base64, as `echo whsec_$(openssl rand -base64 32)` prints"),
+});
