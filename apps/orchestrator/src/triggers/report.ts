@@ -8,7 +8,16 @@ const MAX_LABEL_CHARS = 1024;
 export const chainOf = (event: CloudEvent | undefined): string[] => event?.triggers?.split(",") ?? [];
 
 /** Whether an event's attributes can go into a run and a token. A worker in another language stores its own, unchecked. */
-export const hasValidLabels = ({ id, source, type, subject, user, customer, triggers, traceparent }: CloudEvent): boolean =>
+export const hasValidLabels = ({
+  id,
+  source,
+  type,
+  subject,
+  user,
+  customer,
+  triggers,
+  traceparent,
+}: CloudEvent): boolean =>
   [id, source, type, subject, user, customer, triggers, traceparent].every(
     (label) => label === undefined || (label !== "" && label.length <= MAX_LABEL_CHARS),
   );

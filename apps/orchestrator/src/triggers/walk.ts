@@ -44,7 +44,9 @@ export async function walkEvents(turn: Turn, trigger: { name: string; on: string
   let { after, time } = cursor.state;
   for await (const { value: event, revision } of bus.events.read({ after })) {
     if (signal.aborted) break;
-    const change = isWanted(event) ? await handle(event, revision).catch((error: unknown) => skipIfTooDeep(error, event)) : undefined;
+    const change = isWanted(event)
+      ? await handle(event, revision).catch((error: unknown) => skipIfTooDeep(error, event))
+      : undefined;
     if (change === "wait") break;
     [after, time] = [revision, Date.parse(event.time)];
     if (change || after - cursor.state.after >= CHECKPOINT_EVERY) await cursor.save({ ...change, after, time });
