@@ -5,7 +5,8 @@ import { expect, it } from "vitest";
 import { using } from "../fixtures.ts";
 import { planFaults, strike } from "./faults.ts";
 import { ROLES, startFleet } from "./fleet.ts";
-import { hear, isLast, makeCall, makeRun, plan, send } from "./load.ts";
+import { hear, isLast, makeCall, makeRun, plan, send, traceIdOf } from "./load.ts";
+import { readStored } from "./stored.ts";
 
 const SEED = Number(process.env.TEST_CHAOS_SEED ?? randomInt(2 ** 31));
 const FAULTS = Number(process.env.TEST_CHAOS_FAULTS ?? 16);
@@ -52,6 +53,50 @@ function checkCalls(calls, writes) {
       "refused writes that ran",
     )
     .toEqual([]);
+}
+
+async function checkEvents(fleet) {
+  const { events } = await readStored(fleet.cluster.url);
+  const subjects = new Set(events.map(({ subject }) => subject));
+  const audited = new Set(events.flatMap(({ type, traceid }) => (type === "toolbus.write.started" ? traceid : [])));
+  expect
+    .soft(
+      fleet.emits().filter((subject) => !subjects.has(subject)),
+      "emitted events that were lost",
+    )
+    .toEqual([]);
+  expect
+    .soft(
+      fleet.writes().filter(({ id }) => !audited.has(traceIdOf(id))),
+      "writes without an event",
+    )
+    .toEqual([]);
+  expect.soft(fleet.emits().length).toBeGreaterThan(0.8 * fleet.writes().length);
+
+  async function runsOfEvents() {
+    const stored = await readStored(fleet.cluster.url);
+    const flagged = new Set(stored.events.flatMap(({ type, subject }) => (type === "chaos.flagged" ? subject : [])));
+    return [...flagged].map((subject) => ({
+      subject,
+      runs: stored.triggered.filter((run) => run.subject === subject),
+    }));
+  }
+  await expect
+    .poll(async () => (await runsOfEvents()).filter(({ runs }) => !runs.some(({ hasEnded }) => hasEnded)), {
+      message: "events whose run never started or ended",
+      interval: 1000,
+      timeout: 60_000,
+    })
+    .toEqual([]);
+  const flagged = await runsOfEvents();
+  process.stdout.write(`Events: ${events.length}, of which ${flagged.length} set off the trigger.\n`);
+  expect
+    .soft(
+      flagged.filter(({ runs }) => runs.length > 1),
+      "events that started two runs",
+    )
+    .toEqual([]);
+  expect.soft(flagged.length).toBeGreaterThan(0);
 }
 
 async function checkRun(fleet, { caller, id, events }, other) {
@@ -145,5 +190,6 @@ it.runIf(import.meta.env.MODE === "chaos")(
     // Failing everything would lose nothing too.
     expect.soft(calls.filter(({ outcome }) => outcome === "ok").length).toBeGreaterThan(0.8 * calls.length);
     expect.soft(endings.filter((ending) => ending === "answered").length).toBeGreaterThan(0.6 * runs.length);
+    await checkEvents(fleet);
   },
 );

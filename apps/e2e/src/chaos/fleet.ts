@@ -9,8 +9,9 @@ import {
 } from "@toolbus/testkit";
 import { z } from "zod";
 
-/** `write` notes each run in a file. Only its even versions claim to be idempotent. */
+/** `write` notes each run in a file, and each event once it is stored. Only its even versions claim to be idempotent. */
 const TOOLS = `
+import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -22,12 +23,18 @@ export default [
     name: "write",
     annotations: { idempotentHint: repeatable },
     timeoutMs: 20_000,
-    handler(args, context) {
+    async handler(args, context) {
       appendFileSync("writes.log", JSON.stringify({ id: args.id, repeatable }) + "\\n");
+      const subject = randomUUID();
+      const type = subject < "4" ? "chaos.flagged" : "chaos.noted";
+      const stored = context.emit(type, {}, { subject, id: repeatable ? subject : undefined });
+      await stored.then(() => appendFileSync("emits.log", subject + "\\n"), () => undefined);
       return answer(args, context);
     },
   },
 ];`;
+
+const TRIGGERS = "- { name: review, on: chaos.flagged, assistant: default, prompt: Review., perMinute: 100000 }";
 
 const PINGS = 'ping_interval: "5s"\nping_max: 3';
 
@@ -49,6 +56,8 @@ export interface Fleet {
   stop(role: Role, replica: Replica, signal: NodeJS.Signals): Promise<void>;
   /** Each run of `write`, in order. */
   writes(): { id: string; repeatable: boolean }[];
+  /** The subject of each event that `write` was told is stored. */
+  emits(): string[];
   close(): Promise<void>;
 }
 
@@ -59,6 +68,7 @@ export async function startFleet(variables: Record<string, string>): Promise<Fle
   const cluster = await startNatsCluster({ linked: true, config: PINGS });
   const machine = createMachine({ ...variables, NATS_URL: cluster.url, TOOLBUS_STORAGE_REPLICAS: "3" });
   const [module, log] = [machine.write("tools.mjs", TOOLS), machine.write("writes.log", "")];
+  const [triggers, emits] = [machine.write("triggers.yaml", TRIGGERS), machine.write("emits.log", "")];
   const replicas: Fleet["replicas"] = { bridge: [], orchestrator: [], worker: [] };
   let turn = 0;
   const balancer = await startLink(() =>
@@ -78,6 +88,7 @@ export async function startFleet(variables: Record<string, string>): Promise<Fle
       const running = await machine.serve(role === "worker" ? [role, module] : [role], {
         NATS_URL: links.map(({ port }) => `127.0.0.1:${port}`).join(","),
         TOOLBUS_MCP_URL: `http://127.0.0.1:${balancer.port}/mcp`,
+        TOOLBUS_TRIGGERS: triggers,
         VERSION: String(version),
       });
       const replica = { ...running, links, version };
@@ -89,6 +100,7 @@ export async function startFleet(variables: Record<string, string>): Promise<Fle
       await replica.stop(signal);
     },
     writes: () => (readFileSync(log, "utf8").match(/.+/g) ?? []).map((line) => writeSchema.parse(JSON.parse(line))),
+    emits: () => readFileSync(emits, "utf8").match(/.+/g) ?? [],
     async close() {
       await machine.close();
       await Promise.all([cluster, ...allLinks].map((each) => each.close()));

@@ -38,8 +38,13 @@ export interface RunMade {
 export const isLast = ({ type, outcome }: Event): boolean =>
   type === "RUN_ERROR" || (type === "RUN_FINISHED" && !outcome);
 
+/** A call or a run has a trace of its own id, by which its events are found. */
+export const traceIdOf = (id: string): string => id.replaceAll("-", "");
+const traceOf = (id: string): Record<string, string> => ({ traceparent: `00-${traceIdOf(id)}-${"1".repeat(16)}-00` });
+
 /** A question is its caller's name and its run's id. The model reads, writes, and then repeats all that it was shown. */
 export function plan({ contents }: GeminiRequest): GeminiReply {
+  if (contents[0]?.parts[0]?.text?.startsWith("Review.")) return { text: "Reviewed." };
   const asked = contents.findLastIndex(({ role, parts }) => role === "user" && parts[0]?.text);
   const args = { id: contents[asked]?.parts[0]?.text?.split(/\s/)[1] };
   const turn = contents.slice(asked).filter(({ role }) => role === "model").length;
@@ -56,11 +61,12 @@ export function send(
   { key }: Caller,
   path: string,
   body?: object,
-  limitMs: number = LIMIT_MS.call,
+  { limitMs = LIMIT_MS.call, headers = {} }: { limitMs?: number; headers?: Record<string, string> } = {},
 ): Promise<Response> {
   const replicas = fleet.replicas[role];
   return fetch(`${replicas[randomInt(replicas.length)]?.url}${path}`, {
     headers: {
+      ...headers,
       authorization: `Bearer ${key}`,
       "content-type": "application/json",
       accept: "application/json, text/event-stream",
@@ -81,7 +87,7 @@ export async function makeCall(fleet: Fleet, caller: Caller, tool: string): Prom
       jsonrpc: "2.0",
       id,
       method: "tools/call",
-      params: { name: tool, arguments: { id } },
+      params: { name: tool, arguments: { id }, _meta: traceOf(id) },
     });
     const body = await response.text();
     const answers = body.match(/^(?:data: )?\{.*/gm) ?? [];
@@ -107,7 +113,7 @@ export async function hear(response: Response, events: RunMade["events"]): Promi
 export async function makeRun(fleet: Fleet, caller: Caller, threadId: string): Promise<RunMade> {
   const run: RunMade = { caller, id: randomUUID(), events: [], outcome: "lost" };
   const ask = (path: string, body?: object): Promise<Response> =>
-    send(fleet, "orchestrator", caller, `/v1${path}`, body, LIMIT_MS.run);
+    send(fleet, "orchestrator", caller, `/v1${path}`, body, { limitMs: LIMIT_MS.run, headers: traceOf(run.id) });
   const messages = [{ role: "user", content: `${caller.name} ${run.id}` }];
   let [isAsked, isKnown] = [false, false];
   for (const giveUpAt = Date.now() + LIMIT_MS.run; Date.now() < giveUpAt; ) {
