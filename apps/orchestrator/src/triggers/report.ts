@@ -32,7 +32,7 @@ type Trouble = "skipped" | "throttled" | "failed";
 /** What one trigger tells the audit log, the process's log and the metrics. */
 export interface Reporter {
   /** Stored once for a run, however often it is told. */
-  started(run: string, event: CloudEvent | undefined): Promise<void>;
+  started(runId: string, event: CloudEvent | undefined): Promise<void>;
   trouble(what: Trouble, details: { reason: string; message: string }, event?: CloudEvent): Promise<void>;
   /** For what is too frequent for an event. */
   count(outcome: "delivered" | "retried"): void;
@@ -64,8 +64,8 @@ export function createReporters(bus: Bus, { log, metrics }: Telemetry): (trigger
     }
 
     return {
-      async started(run, event) {
-        await bus.events.publish(eventOf("started", { run }, event, `started-${run}`), { once: true });
+      async started(runId, event) {
+        await bus.events.publish(eventOf("started", { runId }, event, `started-${runId}`), { once: true });
         outcomes.inc({ trigger, outcome: "started" });
       },
       async trouble(what, details, event) {
