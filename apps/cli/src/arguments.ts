@@ -1,5 +1,5 @@
 // How the command line's values are read. A repeated flag's reader is given the values so far.
-import { DURATION_RULE, parseDuration } from "@toolbus/runtime/dates";
+import { type Day, DURATION_RULE, parseDuration } from "@toolbus/runtime/dates";
 import { parseJson } from "@toolbus/runtime/json";
 import { InvalidArgumentError } from "commander";
 import { RULES } from "./worker-options.ts";
@@ -71,3 +71,25 @@ export function durationMs(text: string): number {
   if (ms === undefined) throw new InvalidArgumentError(`It ${DURATION_RULE}.`);
   return ms;
 }
+
+/** A day in UTC, given as itself or as how long ago it was. */
+export function day(text: string): Day {
+  const agoMs = parseDuration(text);
+  const found = new Date(agoMs === undefined ? text : Date.now() - agoMs).toJSON()?.slice(0, 10);
+  if (found && (agoMs !== undefined || found === text)) return found;
+  throw new InvalidArgumentError("It must be a day such as 2030-01-31, or a time such as 12h or 7d.");
+}
+
+const USAGE_LABELS = ["day", "key", "user", "assistant"] as const;
+export type UsageLabel = (typeof USAGE_LABELS)[number];
+
+export function usageLabels(text: string, earlier: UsageLabel[] = []): UsageLabel[] {
+  const given = names(text, earlier);
+  const labels = given.flatMap((each) => USAGE_LABELS.filter((label) => label === each));
+  if (labels.length > 0 && labels.length === given.length) return labels;
+  throw new InvalidArgumentError(`It must name some of ${USAGE_LABELS.join(", ")}.`);
+}
+
+/** As long as an event's customer may be. */
+export const person = (text: string): string =>
+  matching(/^\P{Cc}{1,256}$/u, "It must be 1 to 256 characters on one line.")(text.trim());

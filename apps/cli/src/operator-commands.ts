@@ -55,7 +55,41 @@ function addEventsCommand(program: Command): void {
     .action((options) => once({}, async (session) => (await import("./commands/events.ts")).events(session, options)));
 }
 
+function addUsageCommand(program: Command): void {
+  program
+    .command("usage")
+    .description("print tool calls, runs and the model's tokens")
+    .option(
+      "--by <a,b>",
+      "of day, key, user and assistant, those to tell apart (default: all but day)",
+      read.usageLabels,
+    )
+    .option("--since <time>", "from a day (UTC), given as 2030-01-31 or as 12h, 7d and so on (default: 30d)", read.day)
+    .option("--json", "print it as JSON")
+    .action((options) => once({}, async (session) => (await import("./commands/usage.ts")).usage(session, options)));
+}
+
+function addUsersCommands(program: Command): void {
+  const load = (): Promise<typeof import("./commands/users.ts")> => import("./commands/users.ts");
+  const users = program.command("users").description("export or erase all that is stored about one user or customer");
+  const id = ["<id>", "a Toolbus-User, a token's sub, or a customer", read.person] as const;
+
+  users
+    .command("export")
+    .description("print it as one JSON document")
+    .argument(...id)
+    .action((person: string) => once({}, async (session) => (await load()).exportUser(session, person)));
+
+  users
+    .command("erase")
+    .description("erase it for good, and revoke that customer's keys")
+    .argument(...id)
+    .action((person: string) => once({}, async (session) => (await load()).eraseUser(session, person)));
+}
+
 export function addOperatorCommands(program: Command): void {
   addKeysCommands(program);
   addEventsCommand(program);
+  addUsageCommand(program);
+  addUsersCommands(program);
 }

@@ -1,3 +1,4 @@
+import type { Usage } from "@toolbus/access";
 import type { Catalogue, ServiceContext } from "@toolbus/bus";
 import type { LogLevels } from "./log-levels.ts";
 import type { Questions } from "./questions.ts";
@@ -8,6 +9,7 @@ import type { Subscriptions } from "./subscriptions.ts";
 export interface Bridge extends ServiceContext {
   catalogue: Catalogue;
   states: RequestStates;
+  usage: Usage;
 }
 
 /** A pipe has one client, but over HTTP each of a client's requests may reach another bridge. These tell the others. */

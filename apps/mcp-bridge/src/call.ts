@@ -15,6 +15,8 @@ import { CALL_TOOL, isSearchTool, search, unwrapCall } from "./search.ts";
 import { wellFormed } from "./well-formed.ts";
 
 const REPLICA_KEY = "toolbus/replica";
+const ASSISTANT = /^\P{Cc}{1,64}$/u;
+const ONE_CALL = { calls: 1 };
 
 export type ToolCall = McpRequest<{ name: string; arguments?: Record<string, unknown> }>;
 
@@ -33,6 +35,8 @@ export function startCall(bridge: Bridge, call: ToolCall): StartedCall {
   let started: ReturnType<typeof bus.start> | undefined;
   let isCancelled = false;
 
+  // A call that comes again with the answers to its questions is the same call.
+  if (call.requestState === undefined) bridge.usage.count(call.client.caller, assistantOf(call), ONE_CALL);
   const options = optionsOf(call, name);
   if (meta?.[REPLICA_KEY] === true) options.onReplica = (id) => void (replica = id);
 
@@ -64,6 +68,12 @@ export function startCall(bridge: Bridge, call: ToolCall): StartedCall {
   if (!telemetry.exporting && meta?.traceparent === undefined) return { result: send(), cancel };
   const attributes = { [ATTR.operation]: "execute_tool", [ATTR.toolName]: name };
   return { result: inSpan(telemetry, call, name, attributes, send), cancel };
+}
+
+/** The assistant whose run makes a call. Only the orchestrator and the operator are believed. */
+function assistantOf({ client, params }: ToolCall): string | undefined {
+  const name = client.isDelegate || !client.caller ? params._meta?.["toolbus/assistant"] : undefined;
+  return typeof name === "string" && ASSISTANT.test(name) ? name : undefined;
 }
 
 function startSearchCall(bridge: Bridge, call: ToolCall): StartedCall {

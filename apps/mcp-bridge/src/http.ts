@@ -21,7 +21,8 @@ import { listTools } from "./tool-list.ts";
 /** Serves MCP over Streamable HTTP. The returned `url` is the endpoint, ending in `/mcp`. */
 export async function startBridge(context: AuthContext): Promise<HttpService> {
   const { settings, telemetry, bus } = context;
-  const middleware = createMiddleware(await openAuth(context), telemetry);
+  const auth = await openAuth(context);
+  const middleware = createMiddleware(auth, telemetry);
   const bridge: HttpBridge = {
     ...context,
     catalogue: await bus.catalogue(),
@@ -30,6 +31,7 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     states: openRequestStates(bus),
     questions: openQuestions(bus),
     subscriptions: openSubscriptions(bus),
+    usage: auth.usage,
   };
   const streams = openStreams(bridge, middleware);
   const serveWithSdk = createSdkPath(bridge, streams);
@@ -92,6 +94,7 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     async close() {
       await Promise.all([http.close(), streams.close()]);
       for (const part of [bridge.sessions, bridge.logLevels, bridge.questions, bridge.subscriptions]) part.close();
+      await bridge.usage.close();
     },
   };
 }

@@ -48,6 +48,7 @@ function clientOf(request: IncomingMessage, identity: Identity | undefined): Cli
     transport: "tcp",
     key: identity?.id,
     caller: identity?.caller,
+    isDelegate: request.headers.authorization?.startsWith("Bearer tbd_"),
     // A client chooses what session it names, so a session reaches no further than its key.
     session: session && identity ? `${identity.id}:${session}` : session,
     capabilities: capabilitiesOf(session),

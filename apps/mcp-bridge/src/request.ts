@@ -31,6 +31,8 @@ export interface Client {
   caller?: CallOptions["caller"];
   /** The id of the caller's identity: a key's, or one person's. */
   key?: string;
+  /** It is the orchestrator, acting for that caller. */
+  isDelegate?: boolean;
   session?: string;
   /** As it declared them when its session began. */
   capabilities?: ClientCapabilities;

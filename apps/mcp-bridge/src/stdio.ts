@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { PassThrough, type Readable, type Writable } from "node:stream";
 import { type JSONRPCMessage, parseJSONRPCMessage, type Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { openUsage } from "@toolbus/access";
 import { logSchema, SESSION_ENDED_TOPIC, type ServiceContext } from "@toolbus/bus";
 import { parseJson, readLines } from "@toolbus/runtime";
 import { z } from "zod";
@@ -28,7 +29,8 @@ export async function startStdioBridge(
   { searches }: { searches?: boolean } = {},
 ): Promise<StdioBridge> {
   const { bus, telemetry } = context;
-  const bridge = { ...context, catalogue: await bus.catalogue(), states: openRequestStates(bus) };
+  const usage = openUsage(context);
+  const bridge = { ...context, catalogue: await bus.catalogue(), states: openRequestStates(bus), usage };
   const client: Client = { transport: "pipe", session: randomUUID(), searches };
   const session = busSession(client);
   let server: Server | undefined;
@@ -100,5 +102,5 @@ export async function startStdioBridge(
   });
   input.on("end", end).on("close", end).on("error", end);
   if (input.readableEnded || input.destroyed) setImmediate(end);
-  return { ended, close: () => serving.close() };
+  return { ended, close: () => serving.close().finally(() => usage.close()) };
 }

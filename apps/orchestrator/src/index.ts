@@ -10,6 +10,7 @@ import { openStore } from "./runs/store.ts";
 import { expireThreads } from "./runs/thread-removal.ts";
 import { createThreads } from "./runs/threads.ts";
 import { explainFullStorage, upgradeStore } from "./runs/upgrade/index.ts";
+import { withinBudgets } from "./runs/usage.ts";
 import { startRunWorker } from "./runs/worker.ts";
 import type { OrchestratorSettings } from "./settings.ts";
 
@@ -17,6 +18,7 @@ export type { Call, Decision, Observation, RulesInput } from "./models/rules.ts"
 export type { Assistant } from "./assistants/assistant.ts";
 export { type AgentDefaults, type Assistants, loadAssistants } from "./assistants/index.ts";
 export { prepareEvaluation, type Trial } from "./cases/evaluate.ts";
+export { findThreadsOf } from "./runs/user-data.ts";
 export { readCase } from "./cases/file.ts";
 export { findUnverified } from "./runs/grounding/index.ts";
 export { askOrchestrator, checkModel, type ModelReport } from "./runs/model-check.ts";
@@ -59,7 +61,7 @@ export async function startOrchestrator(
   await upgradeStore(options, store).catch(explainFullStorage);
   const closing = new AbortController();
   const meter = meterRuns(telemetry, store, assistants);
-  const runs = createRuns({ ...options, assistants }, store, meter, closing.signal);
+  const runs = withinBudgets(createRuns({ ...options, assistants }, store, meter, closing.signal), auth.usage);
   const threads = createThreads(store, runs);
   // Apart, so that requests which wait for their runs cannot take the memory that those runs need.
   const [forRequests, forRuns] = [createBudget(settings, 0.4), createBudget(settings, 0.6)];

@@ -121,6 +121,6 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
       return secret && signToken(secret, principal, now());
     },
     keysRequired,
-    usage: await openUsage(context),
+    usage: openUsage(context, now),
   };
 }

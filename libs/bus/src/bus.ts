@@ -6,6 +6,7 @@ import { type FeatureRequest, forward, type ForwardOptions } from "./client/forw
 import { type Follow, type Follower, type NoticeListener, openNotices } from "./client/notices.ts";
 import { gatherStats, type ReplicaStats } from "./client/stats.ts";
 import { openConnection } from "./connection.ts";
+import { gather } from "./gather.ts";
 import { isTransient, MAIN_LANE, topicSubject } from "./protocol.ts";
 import type { ToolResult } from "./result.ts";
 import { type Bucket, type BucketOptions, openBucket } from "./store/bucket.ts";
@@ -62,6 +63,8 @@ export interface Bus {
    * of NATS a listener may not be back yet, which is "unknown".
    */
   request(topic: string, text: string, timeoutMs: number): Promise<"answered" | "absent" | "silent" | "unknown">;
+  /** `broadcast` without a text, and gives every listener a fifth of a second to answer. */
+  gather(topic: string): Promise<void>;
   /** For the payloads of the calls that this connection makes and serves. */
   readonly budget: MemoryBudget;
   readonly events: EventStream;
@@ -132,6 +135,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
           return codeOf(error) === ErrorCode.NoResponders ? "absent" : "silent";
         },
       ),
+    gather: async (topic) => void (await gather(connection, topicSubject(topic))),
     budget,
     events,
     clock: () => (clock ??= openClock(storage)),

@@ -72,6 +72,8 @@ interface McpOptions {
   allowed?: (tool: string) => boolean;
   /** The run's. A stateful server keeps a child for each. */
   threadId?: string;
+  /** The run's, under which the bridge counts its calls. */
+  assistant?: string;
   /** Someone is there to answer a tool's questions. */
   takesQuestions?: boolean;
   /** When given, it is worth waiting for these tools, and for there to be any. */
@@ -156,7 +158,7 @@ function refusalOf(error: unknown): ToolOutcome | undefined {
 /** Connects and lists afresh, since workers and bridges come and go. Throws a `RunError` when the bridge is away. */
 export async function connectMcp(options: McpOptions): Promise<McpClient> {
   const { mcpUrl, token, hasKey, allowed, expected, waitMs, callTimeoutMs, keepsContent, signal } = options;
-  const { threadId, takesQuestions = false } = options;
+  const { threadId, assistant, takesQuestions = false } = options;
   const began = Date.now();
   const { patienceEndsAt = began + PATIENCE_MS } = options;
   async function tryAgain(): Promise<McpClient> {
@@ -218,7 +220,7 @@ export async function connectMcp(options: McpOptions): Promise<McpClient> {
     return tool.annotations?.idempotentHint ? "once" : "each_time";
   };
 
-  const commonMeta = (): object => ({ ...activeTrace(), "toolbus/thread": threadId });
+  const commonMeta = (): object => ({ ...activeTrace(), "toolbus/thread": threadId, "toolbus/assistant": assistant });
 
   /** `name` is what a failure calls the request. One that `mayRepeat` is sent once more if its reply is lost. */
   async function send(name: string, request: Request, mayRepeat: boolean): Promise<Sent<Result>> {

@@ -26,6 +26,8 @@ export interface RunContext {
   /** For a span that must outlive a crash, since it has children. */
   withSpan: Telemetry["withSpan"];
   meter: ModelMeter;
+  /** Throws a `RunError` when the model may not be called again. */
+  checkBudget?(): Promise<void>;
   recorder: Recorder;
   signal: AbortSignal;
   deadline: number;

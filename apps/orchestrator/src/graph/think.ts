@@ -113,6 +113,7 @@ function withUniqueIds(message: AIMessage, earlier: BaseMessage[]): AIMessage {
 export const think: Node = async ({ messages, turn }, run) => {
   // What led here is stored first, so that a crash during the model's turn repeats nothing else.
   await run.recorder.flush();
+  await run.checkBudget?.();
   const { tools, notes } = run.toolbox.offer(messages);
   const shown = await withImages(fitContext(messages, run.contextChars), run.images, run.model.imageTypes);
   const { message, tokens, thought } = await generate({ system: run.system(notes), messages: shown, tools }, run);

@@ -14,6 +14,8 @@ export interface ModelRequest {
   onThought: (delta: string) => void;
   /** Called before each new try, with a short code such as `MALFORMED_FUNCTION_CALL`. What has arrived so far is void. */
   onRetry: (reason: string, waitMs?: number) => void;
+  /** Called after each try that the provider may bill, usable or not, with its tokens if it reported them. */
+  onBilled?: (tokens: ModelReply["tokens"]) => void;
 }
 
 export interface ModelReply {

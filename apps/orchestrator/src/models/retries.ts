@@ -89,6 +89,7 @@ async function tryOnce(provider: Provider, request: ModelRequest, attempt: Attem
   const began = performance.now();
   let firstChunkMs: number | undefined;
   let chars = 0;
+  let tokens: Draft["tokens"];
   try {
     const draft = await attempt({
       signal,
@@ -102,6 +103,7 @@ async function tryOnce(provider: Provider, request: ModelRequest, attempt: Attem
       onText: (delta) => delta && request.onText(delta),
       onThought: (delta) => delta && request.onThought(delta),
     });
+    ({ tokens } = draft);
     request.signal.throwIfAborted();
     // A reply that was complete when its stream fell silent stands.
     if (draft.ending === "cut") signal.throwIfAborted();
@@ -113,6 +115,7 @@ async function tryOnce(provider: Provider, request: ModelRequest, attempt: Attem
     clearTimeout(limit);
     // Frees the socket of a stream that was left early.
     controller.abort(OVER);
+    if (chars > 0 || request.signal.aborted) request.onBilled?.(tokens);
   }
 }
 

@@ -15,6 +15,8 @@ const MEMORY_WAIT_MS = 30_000;
 export interface ImageStore {
   /** For one invocation in the thread with this key. What it holds is counted in `memory`. */
   open(thread: string[], memory: Reservation, signal: AbortSignal): Images;
+  /** In base64. Nothing for one that is no longer kept. */
+  read(thread: string[], id: string): Promise<string | undefined>;
   erase(thread: string[]): Promise<void>;
 }
 
@@ -83,6 +85,7 @@ export function createImageStore({ bus, settings, telemetry }: ServiceContext<Or
 
   return {
     open,
+    read: (thread, id) => read([...thread, id]),
     async erase(thread) {
       if (opened || (await bus.hasBucket(NAME))) await (await bucket()).clear(thread);
     },

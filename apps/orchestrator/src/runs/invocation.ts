@@ -27,6 +27,7 @@ import { setupOf } from "./setups.ts";
 import type { SpanJournal } from "./span-journal.ts";
 import { type Store, threadKey } from "./store.ts";
 import { usageIn } from "./summaries.ts";
+import { checkBudget, metered } from "./usage.ts";
 
 const MAX_CRASHES = 3;
 /** How long an invocation waits for the bridge. After a crash or a pause, it and the workers may be restarting too. */
@@ -115,6 +116,7 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
       hasKey: run.owner !== undefined,
       allowed: (tool) => mayUse(assistant, tool),
       threadId: run.threadId,
+      assistant: run.assistant,
       takesQuestions: !isTriggered(run),
       expected,
       waitMs: BRIDGE_WAIT_MS[expected ? "resumed" : "usual"],
@@ -124,7 +126,8 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
     const threshold = settings.TOOLBUS_TOOL_SEARCH_THRESHOLD;
     const toolbox = createToolbox(mcp, { model, threshold, hasEveryServer: !assistant.tools });
     const context = {
-      model,
+      model: metered(model, auth.usage, run),
+      checkBudget: () => checkBudget(auth.usage, run),
       system: (notes: string[]) => systemPrompt(assistant, options.defaults, notes),
       setup: store.setups.keep(setupOf(assistant, options.defaults, mcp)),
       contextChars,

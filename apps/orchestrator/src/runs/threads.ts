@@ -11,7 +11,7 @@ import { removeThread } from "./thread-removal.ts";
 const LOGS_AT_ONCE = 8;
 
 /** A message as AG-UI has it. */
-type Message =
+export type Message =
   | { id: string; role: "user"; content: string }
   | {
       id: string;
@@ -52,7 +52,7 @@ export interface Threads {
   remove(owner: Owner, id: string): Promise<void>;
 }
 
-function transcript(run: RunView, records: readonly LogRecord[]): Message[] {
+export function transcript(run: RunView, records: readonly LogRecord[]): Message[] {
   const { turns } = records.filter(isEvent).reduce((state, event, at) => fold(state, at + 1, event), EMPTY_RUN);
   const said = turns.flatMap((turn): Message[] => {
     const content = textsOf(turn, "text").join("\n\n");

@@ -5,7 +5,17 @@ import { RunError } from "../errors.ts";
 import { LeaseLostError } from "../graph/log.ts";
 import { createRecorder } from "../graph/recorder.ts";
 import { createInvoker, type InvocationOptions } from "./invocation.ts";
-import { CANCELLED, HANDED_OVER, hasEnded, isActive, recordFailure, type Run, runOf } from "./run.ts";
+import {
+  CANCELLED,
+  HANDED_OVER,
+  hasEnded,
+  isActive,
+  principalOf,
+  recordFailure,
+  restsAt,
+  type Run,
+  runOf,
+} from "./run.ts";
 import { type Loaded, type RunJob, TOPICS } from "./store.ts";
 import { storeSummary } from "./summaries.ts";
 
@@ -32,7 +42,7 @@ export interface RunWorker {
 export async function startRunWorker(
   options: InvocationOptions & { bus: Bus; budget: MemoryBudget },
 ): Promise<RunWorker> {
-  const { store, bus, telemetry, budget, meter } = options;
+  const { store, bus, telemetry, budget, meter, auth } = options;
   const invoke = createInvoker(options);
   const held = new Set<AbortController>();
   const cancelled = (): RunError => new RunError(CANCELLED.code, CANCELLED.message);
@@ -56,6 +66,8 @@ export async function startRunWorker(
   ): Promise<Delivery> {
     const recorder = createRecorder(log);
     const crashed = found.holder !== undefined;
+    // Only one holder ever stores a run's first rest, so that one counts it.
+    const isUncounted = !log.records.some(restsAt);
     const queuedMs = crashed || Number.isNaN(found.since) ? undefined : Math.max(0, store.now() - found.since);
     if (queuedMs !== undefined) meter.taken(queuedMs);
     if (found.held.length > 0 || crashed) await store.paused.erase(found.uid);
@@ -75,6 +87,7 @@ export async function startRunWorker(
       else recordFailure(log, failureOf(error instanceof HandOverError ? cancelled() : error, run.id), recorder);
     }
     await log.flush();
+    if (isUncounted) auth.usage.count(principalOf(run)?.caller, run.assistant, { runs: 1 });
     const rested = runOf(log.records) ?? run;
     if (rested.status === "queued") return "hand_over";
     meter.rested(rested);

@@ -54,6 +54,7 @@ const STATUS: Record<string, ContentfulStatusCode> = {
   cancelled: 409,
   model_blocked: 400,
   model_quota: 429,
+  budget_exhausted: 429,
   internal: 500,
   crashed: 500,
   model_unavailable: 503,

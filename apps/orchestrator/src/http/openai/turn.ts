@@ -63,7 +63,6 @@ export async function takeTurn(
   }
 
   await spend(auth, c);
-  if (paused) await runs.cancel(paused);
   const run = await runs.start(
     {
       principal: c.get("identity"),
@@ -76,5 +75,7 @@ export async function takeTurn(
     },
     c.get("closed"),
   );
+  // Only now, so that a question which is refused withdraws nothing.
+  if (paused) await runs.cancel(paused);
   return { run, after: 0, words: wordsFor(typedIn(question)) };
 }

@@ -1,0 +1,101 @@
+import { pipeline } from "node:stream/promises";
+import { eraseUsage, openKeys, readUsage, sumUsage } from "@toolbus/access";
+import { type Bus, type CloudEvent, personKey } from "@toolbus/bus";
+import { manifests } from "@toolbus/examples";
+import { findThreadsOf } from "@toolbus/orchestrator";
+import { z } from "zod";
+import { spelledOut } from "../agent/terminal.ts";
+import { streamJson } from "../json-stream.ts";
+import { joinStorage } from "../operator.ts";
+import { report, type Session } from "../session.ts";
+
+const EXPORT_VERSION = 1;
+const OUT_OF_REACH =
+  "This does not reach traces, logs, backups, what your own tools, webhooks and model provider keep, or what staff did and wrote.";
+
+const keyEventSchema = z.object({ type: z.string().startsWith("toolbus.key."), data: z.object({ id: z.string() }) });
+
+/** Their events as a customer, and then the others as a user. */
+async function* eventsOf(bus: Bus, id: string): AsyncGenerator<CloudEvent> {
+  for await (const { value } of bus.events.read({ of: { customer: id } })) yield value;
+  for await (const { value } of bus.events.read({ of: { user: id } })) if (!isSame(value.customer, id)) yield value;
+}
+
+const isSame = (one: string | undefined, id: string): boolean => one !== undefined && personKey(one) === personKey(id);
+
+/** Where a person's data is. Only the audit log remembers whose a revoked key was. */
+async function locate(session: Session, verb: string, id: string) {
+  // This may be run without the stack's settings, and must not shorten what they keep.
+  session.keepToItself();
+  const { where, ...joined } = await joinStorage(session, `orchestrator toolbus users ${verb} ID`);
+  const context = { ...joined, settings: session.settings };
+  const keyStore = await openKeys(context.bus);
+  const keys = (await keyStore.read())?.keys.filter(({ customer }) => isSame(customer, id)) ?? [];
+  const keyIds = new Set(keys.map((key) => key.id));
+  let events = 0;
+  for await (const event of eventsOf(context.bus, id)) {
+    events++;
+    const { data: about } = keyEventSchema.safeParse(event);
+    if (about) keyIds.add(about.data.id);
+  }
+  const workers = [];
+  for (const manifest of session.inProject ? [] : manifests)
+    if (manifest.customerData) workers.push({ name: manifest.name, data: await manifest.customerData(context) });
+  const findThreads = (): ReturnType<typeof findThreadsOf> => findThreadsOf(context, id, [...keyIds]);
+  return { bus: context.bus, where, keyStore, keys, events, workers, findThreads };
+}
+
+function conclude(done: string, counts: Record<string, number>, where: string, otherIds: string[]): string {
+  const found = Object.entries(counts).flatMap(([kind, count]) => (count > 0 ? `${kind}: ${count}` : []));
+  if (found.length === 0) return `Nothing was found about this id in ${where}.`;
+  const others = `Its runs were also made as ${spelledOut(otherIds.join(", "))}. The command must be run for each id.`;
+  return [`${done} ${where}:`, ...found.map((line) => `  ${line}`), ...(otherIds.length > 0 ? [others] : [])].join(
+    "\n",
+  );
+}
+
+/** The subject is a digest, by which the event can be found from the id but tells none. */
+const record = (bus: Bus, type: string, id: string, data: object): Promise<void> =>
+  bus.events.record({ type, subject: personKey(id), caller: undefined, data });
+
+export async function exportUser(session: Session, id: string): Promise<void> {
+  const { bus, where, keys, events, workers, findThreads } = await locate(session, "export", id);
+  const threads = await findThreads();
+  const usage = await sumUsage(readUsage(bus, { of: id }), ["day", "key", "assistant"]);
+  const counts: Record<string, number> = { keys: keys.length, threads: threads.count, usage: usage.length, events };
+  const byWorker: Record<string, object> = {};
+  for (const { name, data } of workers) {
+    byWorker[name] = await data.export(id);
+    for (const [kind, items] of Object.entries(byWorker[name])) counts[kind] = (counts[kind] ?? 0) + items.length;
+  }
+  // Before anything leaves, so that no export goes unrecorded.
+  await record(bus, "toolbus.user.exported", id, counts);
+  const document = {
+    version: EXPORT_VERSION,
+    id,
+    exportedAt: new Date().toISOString(),
+    keys: keys.map(({ hash: _hash, ...key }) => key),
+    threads: threads.export(),
+    usage,
+    events: eventsOf(bus, id),
+    workers: byWorker,
+  };
+  await pipeline(streamJson(document), process.stdout, { end: false, signal: session.signal });
+  report(`${conclude("Exported from", counts, where, threads.otherIds)}\n${OUT_OF_REACH}`);
+}
+
+/** The events go last, since they may be what leads to the rest, and the other steps add some. */
+export async function eraseUser(session: Session, id: string): Promise<void> {
+  const { bus, where, keyStore, keys, workers, findThreads } = await locate(session, "erase", id);
+  for (const { name } of keys) await keyStore.revoke(name);
+  const threads = await findThreads();
+  const counts: Record<string, number> = { keys: keys.length, ...(await threads.erase()) };
+  for (const { data } of workers)
+    for (const [kind, count] of Object.entries(await data.erase(id))) counts[kind] = (counts[kind] ?? 0) + count;
+  counts.usage = await eraseUsage(bus, id);
+  counts.events = (await bus.events.erase({ customer: id })) + (await bus.events.erase({ user: id }));
+  await record(bus, "toolbus.user.erased", id, counts);
+  process.stdout.write(`${conclude("Erased from", counts, where, threads.otherIds)}\n`);
+  if (keys.length > 0) report(`Revoked the customer's keys: ${keys.map(({ name }) => name).join(", ")}.`);
+  report(`${OUT_OF_REACH} NATS's files hold erased text until NATS compacts them.`);
+}

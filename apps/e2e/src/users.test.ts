@@ -1,0 +1,163 @@
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { inspect, startNats, TOOLBUS } from "@toolbus/testkit";
+import { holdReply, startFakeGemini } from "@toolbus/testkit/fakes/gemini";
+import { PNG } from "@toolbus/testkit/fakes/images";
+import { expect, it } from "vitest";
+import { connectClient, newMachine, using } from "./fixtures.ts";
+
+const TOOLS = `
+const tool = (name, handler, readOnlyHint) => ({ name, inputSchema: { type: "object" }, annotations: { readOnlyHint }, handler });
+export default [
+  tool("look", () => ({ content: [{ type: "image", mimeType: "image/png", data: "${PNG}" }] }), true),
+  tool("write", () => "Written.", false),
+];`;
+
+const ANN = "王安@example.test";
+const call = (name, more = {}) => ({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, ...more } });
+
+/** The model calls the tool that a question begins with, and then answers. It never answers one that begins with "hang". */
+async function start() {
+  const held = holdReply({ text: "Late." });
+  const gemini = await startFakeGemini((request) => {
+    const [verb] = request.contents.at(-1).parts[0].text?.split(" ") ?? [];
+    if (verb === "hang") return held.turn(request);
+    return ["look", "write"].includes(verb) ? { calls: [{ name: verb, args: {} }] } : { text: "Noted." };
+  });
+  const nats = using(await startNats());
+  const jetStream = using(await inspect(nats));
+  const machine = newMachine({ ...using(gemini).variables, NATS_URL: nats.url });
+  machine.write("tools.mjs", TOOLS);
+  machine.write("toolbus.yaml", "workers:\n  - module: tools.mjs\n");
+  const toolbus = async (...args) => {
+    const outcome = await machine.run(args);
+    expect(outcome, outcome.stderr).toMatchObject({ code: 0 });
+    return outcome;
+  };
+  const keyOf = async (...args) => (await toolbus("keys", "create", ...args)).stdout.trim();
+  const stack = await machine.up();
+
+  const post = (url, [key, user], body) =>
+    fetch(url, {
+      method: "POST",
+      headers: {
+        accept: "application/json, text/event-stream",
+        "content-type": "application/json",
+        authorization: `Bearer ${key}`,
+        ...(user && { "toolbus-user": Buffer.from(user).toString("latin1") }),
+      },
+      body: JSON.stringify(body),
+    }).then((response) => response.text());
+  const ask = (who, content, threadId = crypto.randomUUID()) =>
+    post(`${stack.url}/v1/agents/default`, who, { threadId, messages: [{ id: "1", role: "user", content }] });
+  const json = async (...args) => JSON.parse((await toolbus(...args)).stdout);
+  return { machine, stack, jetStream, held, toolbus, json, keyOf, post, ask };
+}
+
+it("reports each call once, however it came, and loses nothing at shutdown", async () => {
+  const { machine, stack, toolbus, json, keyOf, post, ask } = await start();
+  const [shop, operator] = await Promise.all([keyOf("shop", "--for-users"), keyOf("operator", "--daily-tokens", "1")]);
+  await ask([shop, ANN], "look here");
+  await post(stack.mcpUrl, [shop, ANN], call("look", { _meta: { "toolbus/assistant": "forged" } }));
+  // A field that the fast path does not know sends a call through the SDK.
+  await post(stack.mcpUrl, [shop, ANN], call("look", { unknown: true }));
+  await post(`${stack.mcpUrl}?tools=search`, [shop, ANN], call("call_tool", { arguments: { name: "look" } }));
+  await ask([operator], "Hello");
+  expect(await ask([operator], "Hello")).toContain("budget_exhausted");
+  expect(await post(`${stack.url}/v1/tools/look`, [operator], {})).toContain('"isError":false');
+  const args = [TOOLBUS, "bridge", "--stdio"];
+  const piped = await connectClient(
+    new StdioClientTransport({ command: process.execPath, args, env: machine.variables, cwd: machine.folder }),
+  );
+  await piped.callTool({ name: "look" });
+  await Promise.all([piped.close(), stack.stop()]);
+
+  expect((await toolbus("usage")).stdout.split("\n")).toEqual([
+    "KEY         USER               ASSISTANT  CALLS  RUNS  INPUT TOKENS  OUTPUT TOKENS",
+    "(operator)                                    1     0             0              0",
+    "operator                       default        0     1           100             25",
+    "operator                                      1     0             0              0",
+    "shop        王安@example.test  default        1     1           200             50",
+    "shop        王安@example.test                 3     0             0              0",
+    "(total)                                       6     2           300             75",
+    "",
+  ]);
+  expect(await json("usage", "--by", "assistant", "--since", "1d", "--json")).toEqual([
+    { assistant: "default", calls: 1, runs: 2, inputTokens: 300, outputTokens: 75, estimatedTokens: 0 },
+    { assistant: null, calls: 5, runs: 0, inputTokens: 0, outputTokens: 0, estimatedTokens: 0 },
+  ]);
+});
+
+it("exports and erases all of one person's data, and leaves the rest whole", async () => {
+  const { stack, jetStream, held, toolbus, json, keyOf, post, ask } = await start();
+  const [shop, own, former] = await Promise.all([
+    keyOf("shop", "--for-users"),
+    keyOf("own", "--customer", ANN),
+    keyOf("former", "--customer", ANN),
+  ]);
+  await ask([shop, "bob"], "look at Bob's words");
+  await post(stack.mcpUrl, [shop, "bob"], call("write"));
+  await ask([shop, ANN], "look at secret 1", "first");
+  await ask([shop, ANN], "write secret 2", "first");
+  await ask([own], "secret 3");
+  await ask([former], "secret 4");
+  await toolbus("keys", "revoke", "former");
+  await post(stack.mcpUrl, [shop, ANN], call("write"));
+  const messages = ["secret 5", "Noted.", "hang secret 6"].map((content, at) => ({
+    role: at % 2 ? "assistant" : "user",
+    content,
+  }));
+  const running = post(`${stack.url}/v1/chat/completions`, [shop, ANN], { model: "default", messages });
+  await held.arrived;
+
+  const exported = await json("users", "export", ANN);
+  expect(exported).toMatchObject({ version: 1, id: ANN, keys: [{ name: "own" }] });
+  const runs = exported.threads.flatMap((thread) => thread.runs);
+  expect(Object.fromEntries(runs.map(({ question, status }) => [question, status]))).toEqual({
+    "look at secret 1": "done",
+    "write secret 2": "awaiting_approval",
+    "secret 3": "done",
+    "secret 4": "done",
+    "hang secret 6": "running",
+  });
+  expect(runs.flatMap(({ images }) => images)).toMatchObject([{ mimeType: "image/png", data: PNG }]);
+  expect(runs.flatMap(({ history = [] }) => history)).toMatchObject([{ content: "secret 5" }, { content: "Noted." }]);
+  expect(exported.usage).toContainEqual(expect.objectContaining({ key: "former", runs: 1 }));
+  expect(exported.events.filter(({ type }) => type.startsWith("toolbus.write."))).toHaveLength(2);
+  expect(JSON.stringify(exported)).not.toMatch(/bob|"hash"/i);
+
+  const { threads, usage, events } = await json("users", "export", "bob");
+  const erased = await toolbus("users", "erase", ANN);
+  expect(erased.stdout).toMatch(/keys: 1\n {2}threads: 4\n {2}runs: 5\n {2}usage: \d+\n {2}events: 6\n$/);
+  expect(erased.stderr).toMatch(/keys: own\.\n.*traces, logs, backups/);
+  expect(await running).toContain("cancelled");
+  expect(await ask([own], "Hello")).toContain("invalid_key");
+  await stack.stop();
+
+  const streams = await jetStream.dump();
+  expect(JSON.stringify(streams)).not.toMatch(/example\.test|secret \d/);
+  const countIn = (name) => streams.find(({ config }) => config.name.endsWith(name)).messages.length;
+  expect(["run-images", "run-index", "thread-index", "paused-runs"].map(countIn)).toEqual([1, 1, 1, 0]);
+  expect(await json("users", "export", "bob")).toMatchObject({ threads, usage, events });
+  expect(await json("usage", "--by", "key", "--json")).toMatchObject([
+    { key: "former", runs: 1 },
+    { key: "own", runs: 1 },
+    { key: "shop", runs: 4, calls: 4, inputTokens: 500 },
+  ]);
+  expect((await toolbus("events", "--type", "toolbus.user.erased")).stdout).toContain('"threads":4');
+
+  expect((await toolbus("users", "erase", ANN)).stdout).toMatch(/^Nothing was found/);
+  expect((await toolbus("users", "erase", "bob")).stdout).toContain("threads: 1");
+  expect(JSON.stringify(await jetStream.dump())).not.toMatch(/\bbob\b/i);
+});
+
+it.each([
+  ["usage --by key,tool", "some of day, key, user, assistant"],
+  ["usage --since 2031-02-30", "a day such as"],
+  ["usage --since 7", "a day such as"],
+  ["users erase \t", "1 to 256 characters"],
+])("refuses %j", async (line, complaint) => {
+  expect(await newMachine().run(line.split(" "))).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(complaint),
+  });
+});
