@@ -31,6 +31,7 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     states: openRequestStates(bus),
     questions: openQuestions(bus),
     subscriptions: openSubscriptions(bus),
+    usage: auth.usage,
   };
   const streams = openStreams(bridge, middleware);
   const serveWithSdk = createSdkPath(bridge, streams);
@@ -93,6 +94,7 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     async close() {
       await Promise.all([http.close(), streams.close()]);
       for (const part of [bridge.sessions, bridge.logLevels, bridge.questions, bridge.subscriptions]) part.close();
+      await bridge.usage.close();
     },
   };
 }

@@ -143,6 +143,6 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
     },
     keysRequired,
     oidc,
-    usage: await openUsage(context),
+    usage: openUsage(context, now),
   };
 }

@@ -6,3 +6,5 @@ export { type Grant, grantSchema, type Keys, newSecret, openKeys } from "./keys.
 export type { Oidc } from "./oidc.ts";
 export { forbidden, type Refusal } from "./refusals.ts";
 export { bearsToken } from "./scopes.ts";
+export { openUsage, type Usage } from "./usage.ts";
+export { COUNTS, eraseUsage, readUsage, sumUsage, USAGE_DAYS } from "./usage-store.ts";
