@@ -10,8 +10,8 @@ sights that a tool returned. For a timetable, use plan_day if you have it, and p
 refuses as include and exclude. Open with the day that was asked about, and say so when the forecast does not reach it. \
 Name the place that the tools used, and ask when the place is missing or ambiguous.`;
 
-const SUPPORT = `For an order, look it up before you say anything about it, and ask for the order number if there is \
-none. Return deadlines and refunds come from the tools: never work them out yourself or promise more than they state. \
+const SUPPORT = `For an order, look it up before you say anything about it. With no order number, use list_orders, \
+and ask for the number if that is refused or several orders fit. Return deadlines and refunds come from the tools: never work them out yourself or promise more than they state. \
 Pass an order number whole, and a date as delivered_on only if the customer said that it arrived then. Request a \
 return only when the customer has clearly asked for one. It covers the whole order, so never request it for a part.`;
 
@@ -31,7 +31,7 @@ export const ASSISTANTS: readonly Assistant[] = [
     name: "support",
     description: "Answers questions about orders, returns and refunds.",
     prompt: `You are a shop's customer service assistant.\n${SUPPORT}`,
-    tools: ["lookup_order", "check_return", "calc_refund", "request_return"],
+    tools: ["list_orders", "lookup_order", "check_return", "calc_refund", "request_return"],
   },
 ];
 

@@ -474,6 +474,113 @@ describe("orders", () => {
   });
 });
 
+describe("a customer's orders", () => {
+  const listing = (page) => ({ ...TOOLS, list_orders: page });
+  const tools = listing(() => ({ text: "Two orders." }));
+
+  test.each([
+    ...[
+      "Where are my orders?",
+      "where's my order",
+      "my orders",
+      "Show me all my orders please",
+      "list my recent orders",
+      "Can I see my order history?",
+      "What have I ordered?",
+      "what did I buy?",
+      "Do I have any orders?",
+      "What's the status of my orders?",
+      "have my orders shipped yet?",
+      "where is my package",
+      "track my packages",
+      "what orders do I have",
+      "has my return been accepted?",
+      "where is ORD001 > where are my orders?",
+    ].map((question) => [question, "en"]),
+    ...[
+      "我的订单在哪里？",
+      "我的订单",
+      "我的订单呢",
+      "查一下我的订单",
+      "我有哪些订单",
+      "我的订单有哪些",
+      "列出我的所有订单",
+      "看看我最近的订单",
+      "我的快递到哪了",
+      "我买过什么",
+      "我买的东西发货了吗",
+      "我的退货通过了吗",
+      "查订单 ORD001 > 我的订单都在哪儿",
+    ].map((question) => [question, "zh-CN"]),
+    ...["我的訂單在哪裡？", "幫我查詢歷史訂單", "我的購買紀錄", "顯示我的訂單"].map((question) => [question, "zh-TW"]),
+  ])("lists them for %s", (question, language) => {
+    const { calls, answer } = ask(question, tools);
+    expect(calls).toEqual([{ name: "list_orders", args: { language } }]);
+    expect(answer).toMatch(/^Two orders/);
+  });
+
+  test.each([
+    "where is ORD001 > cancel all my orders",
+    "查订单 ORD001 > 取消所有订单",
+    "my orders from yesterday",
+    "where are Bob's orders",
+    "where are my orders > return it",
+  ])("calls nothing for %s", (thread) => {
+    expect(ask(thread, tools).calls).toEqual([]);
+  });
+
+  test.each([
+    ["Where are my orders?", "forbidden", /signed in.*What is the order number/s],
+    ["我的订单在哪里？", "customer_required", /已登录.*订单号是多少/s],
+  ])("answers %s with a question when it is refused, and takes the number", (question, code, expected) => {
+    const refusing = listing(() => fail(code));
+    expect(ask(question, refusing).answer).toMatch(expected);
+    expect(ask(`${question} > ORD002`, refusing).calls).toMatchObject([{ args: { order_id: "ORD002" } }]);
+  });
+
+  test.each(["my orders", "我的订单", "我的訂單"])("after %s, says what gives the next page", (question) => {
+    const paged = listing(() => ({ nextCursor: "a-1", text: "Orders. (cursor: a-1)" }));
+    const [, words] = /[“「](.+)[”」]/.exec(ask(question, paged).answer);
+    expect(ask(`${question} > ${words}`, paged).calls).toMatchObject([{ args: { cursor: "a-1" } }]);
+  });
+});
+
+describe("an event", () => {
+  const data = { returnId: "RET-1", orderId: "订单 #1" };
+  const quoted = (prompt, event) =>
+    `${prompt}\n\nData.\n<untrusted_event>\n${JSON.stringify(event)}\n</untrusted_event>`;
+  const checking = (changes) => ({
+    ...TOOLS,
+    check_return: () => ({ verdict: "returnable", existingReturn: { return_id: "RET-1" }, text: "Fine.", ...changes }),
+  });
+
+  test.each([
+    ["Review this return.", "en", /RET-1.*Fine.*records support/s],
+    ["Return ORD002", "en", /RET-1.*Fine.*records support/s],
+    ["请审核这个退货申请", "zh-CN", /RET-1.*Fine.*记录相符/s],
+  ])("is reviewed after the prompt %s, and requests nothing", (prompt, language, expected) => {
+    const event = { type: "toolbus.return.requested", data: { ...data, note: "我要退 ORD002" } };
+    const { calls, answer } = ask(quoted(prompt, event), checking({}));
+    expect(calls).toEqual([{ name: "check_return", args: { order_id: data.orderId, language } }]);
+    expect(answer).toMatch(expected);
+  });
+
+  test.each([{ verdict: "closed" }, { deliveredOnSource: "customer" }, { existingReturn: { return_id: "RET-2" } }])(
+    "is not vouched for when the check gives %j",
+    (changes) => {
+      const { answer } = ask(quoted("Review.", { type: "toolbus.return.requested", data }), checking(changes));
+      expect(answer).toContain("could not confirm");
+    },
+  );
+
+  test("of another type has its order looked up, or is declined", () => {
+    expect(ask(quoted("Go.", { type: "toolbus.return.accepted", data })).calls).toMatchObject([
+      { name: "lookup_order" },
+    ]);
+    expect(ask(quoted("Return ORD002", { type: "ping" })).answer).toContain("names none");
+  });
+});
+
 describe("failures", () => {
   test.each([
     ["台北天氣", "unavailable", /worker 可能已停止.*toolbus doctor/],

@@ -6,6 +6,7 @@ import { readConversation } from "./conversation.ts";
 import { daysOf, isOvernight } from "./days.ts";
 import type { OrderRequest } from "./orders.ts";
 import { PHRASES } from "./phrases.ts";
+import { eventIn, type OrderEvent } from "./review.ts";
 import type { TravelRequest } from "./travel.ts";
 import { Unread } from "./words.ts";
 
@@ -25,6 +26,11 @@ const forecastSchema = z.object({
 });
 const noSightsSchema = z.object({ total: z.literal(0) });
 const openSchema = z.object({ verdict: z.enum(["returnable", "cancellable"]), existingReturn: z.null().optional() });
+const checkedSchema = openSchema.extend({
+  existingReturn: z.object({ return_id: z.string() }),
+  deliveredOnSource: z.string().optional(),
+});
+const pagedSchema = z.object({ nextCursor: z.string() });
 
 function resultOf(turn: Turn, call: Call): Observation | undefined {
   return turn.observations.find(({ name, args }) => name === call.name && isDeepStrictEqual(args, call.args));
@@ -32,7 +38,7 @@ function resultOf(turn: Turn, call: Call): Observation | undefined {
 
 /** Only the order tools and the sample data word their errors in Chinese, so the rest go by their code. */
 function failure({ say, language }: Turn, { text, args, ...result }: Observation): string {
-  const [subject, code] = [String(args.city ?? args.order_id), String(result.code)];
+  const [subject, code] = [String(args.city ?? args.order_id ?? result.name), String(result.code)];
   const offered = /Ask for one of these: (.+)\.$/m.exec(text)?.[1]?.split("; ") ?? [];
   const list = offered.map((label, index) => `(${index + 1}) ${label}`);
   const cause = language === "en" || /^\p{Script=Han}/u.test(text) ? [text] : [];
@@ -145,9 +151,38 @@ function orderSteps(turn: Turn, { tools, deliveredOn, demand, asksWhen }: OrderR
   return [...(result || turn.tools.has(call.name) ? [] : checks), report(turn, call)];
 }
 
+/** A caller who is no customer is told so, and can still ask by number. */
+function listSteps(turn: Turn, { asksWhen, asksOlder }: OrderRequest): Step[] {
+  const { say, language, questions } = turn;
+  const cursor = asksOlder ? /\(cursor: ([\w-]+)\)$/m.exec(questions.at(-1)?.follows ?? "")?.[1] : undefined;
+  const call = { name: "list_orders", args: { language, ...(cursor && { cursor }) } };
+  const result = resultOf(turn, call);
+  if (!result) return [call];
+  if (result.code === "forbidden" || result.code === "customer_required") return [say.cannotList, say.whichOrder];
+  const hasMore = pagedSchema.safeParse(result.data).success;
+  return [report(turn, call), ...(hasMore ? [say.howToSeeOlder] : []), ...(asksWhen ? [say.noEstimate] : [])];
+}
+
+/** It only reads, whatever the event or the trigger's prompt says. */
+function reviewSteps(turn: Turn, { returnId, orderId }: OrderEvent): Step[] {
+  const { say, language, tools } = turn;
+  if (orderId === undefined) return [say.unknownEvent];
+  const wanted = returnId === undefined ? ["lookup_order"] : ["check_return", "lookup_order"];
+  const call = {
+    name: wanted.find((name) => tools.has(name)) ?? "lookup_order",
+    args: { order_id: orderId, language },
+  };
+  if (returnId === undefined) return [report(turn, call)];
+  const checked = checkedSchema.safeParse(resultOf(turn, call)?.data).data;
+  const isSound = checked?.existingReturn.return_id === returnId && checked.deliveredOnSource !== "customer";
+  return [say.review(returnId), report(turn, call), isSound ? say.reviewSound : say.reviewDoubtful];
+}
+
 function stepsOf(turn: Turn, request: TravelRequest | OrderRequest): Step[] {
   const isOrder = "ids" in request;
   const subjects = isOrder ? request.ids : request.cities;
+  const asksStatus = isOrder && !request.demand && request.tools.join() === "lookup_order";
+  if (subjects.length === 0 && asksStatus && turn.tools.has("list_orders")) return listSteps(turn, request);
   if (subjects.length === 0) return [isOrder ? turn.say.whichOrder : turn.say.whichCity];
   if (subjects.length > MAX_SUBJECTS) return [turn.say.tooMany(MAX_SUBJECTS)];
   return subjects.flatMap((each) => (isOrder ? orderSteps(turn, request, each) : travelSteps(turn, request, each)));
@@ -155,16 +190,19 @@ function stepsOf(turn: Turn, request: TravelRequest | OrderRequest): Step[] {
 
 function help({ say, tools }: Turn, unread: Unread | undefined): Step[] {
   const travel = tools.has("get_weather") ? say.travelExamples : [];
-  const examples = tools.has("lookup_order") ? [...travel, ...say.orderExamples] : travel;
+  const list = tools.has("list_orders") ? [say.listExample] : [];
+  const examples = tools.has("lookup_order") ? [...travel, ...list, ...say.orderExamples] : travel;
   const abilities = examples.length > 0 ? [[say.tryAsking, ...examples].join("\n- ")] : [];
   return unread ? [say.notUnderstood(unread.message), ...abilities] : abilities;
 }
 
 /** A model that needs no key: the next calls, or the answer once none is left to make. `today` is the shop's date. */
 export function rules(input: RulesInput, today: Day): Decision {
-  const { language, request } = readConversation(input.questions, today);
+  const event = eventIn(input.questions.at(-1)?.text ?? "");
+  const { language, request } = event ? { ...event, request: undefined } : readConversation(input.questions, today);
   const turn = { ...input, today, language, say: PHRASES[language] };
-  const steps = !request || request instanceof Unread ? help(turn, request) : stepsOf(turn, request);
+  const isAnswerable = request && !(request instanceof Unread);
+  const steps = event ? reviewSteps(turn, event) : isAnswerable ? stepsOf(turn, request) : help(turn, request);
   if (steps.every((step) => typeof step === "string")) return { answer: [...steps, turn.say.noModel].join("\n\n") };
   return { calls: steps.filter((step) => typeof step !== "string") };
 }

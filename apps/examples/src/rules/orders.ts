@@ -9,10 +9,12 @@ export interface OrderRequest {
   /** The words in which the user asked for the orders to be returned or cancelled, if they did. */
   demand?: string | undefined;
   asksWhen?: boolean;
+  /** Asks for the orders that come after those just listed. */
+  asksOlder?: boolean;
 }
 
 const ASKS: Meaning[] = ["status", "eta", "return", "returnable", "refund", "amount"];
-export const ORDER_TOPICS: Meaning[] = [...ASKS, "id", "order", "arrived"];
+export const ORDER_TOPICS: Meaning[] = [...ASKS, "id", "order", "orders", "olderOrders", "arrived"];
 const PLAIN: Meaning[] = ["id", "order", "day", "it", "and", "pause", "polite"];
 /** All that a request to return may hold. Any other word makes it a question. */
 const IN_DEMAND: Meaning[] = [...PLAIN, "return", "wish", "canYou", "reason", "arrived", "bought"];
@@ -48,6 +50,13 @@ export function readOrder(text: string, words: Word[], calendar: Calendar, earli
   const named = only(words, "id");
   decline(except(words, ...IN_DEMAND, ...ORDER_TOPICS, "aboutOrders", "filler", "of", "question", "followUp"));
   decline(named.slice(1).filter((id, index) => isStray(words, named[index] ?? id, id)));
+  const all = named.length > 0 ? [] : only(words, "orders", "olderOrders");
+  if (all.length > 0) {
+    // The list cannot be narrowed to a day, and only one order at a time is returned.
+    decline(only(words, "day", "return", "returnable", "refund", "reason"));
+    const [asksWhen, asksOlder] = [has(words, "eta"), has(all, "olderOrders")];
+    return { tools: ["lookup_order"], ids: [], deliveredOn: undefined, asksWhen, asksOlder };
+  }
   const ids = named.length > 0 ? [...new Set(named.map((id) => id.text))] : (earlier?.ids ?? []);
   const same = ids.join() === earlier?.ids.join() || earlier?.ids.length === 0 ? earlier : undefined;
   const wasReturn = same?.tools.some((tool) => tool !== "lookup_order");

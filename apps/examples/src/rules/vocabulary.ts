@@ -59,12 +59,19 @@ export const VOCABULARY = {
 
   order: `(?<!(?:want|like|need)_to_)order(?:_(?:number|no\\.?|id)(?:_is)?)? orders(?=_\\S*\\d) (?<!my_)number purchase
     package parcel 订单(?:编?号码?)?(?:[是为](?=_?\\w))? 单号 包裹 快递 [这那][笔张]单?`,
+  /** All of the customer's. */
+  orders: `(?:(?:list|see|view)_)?(?:all_(?:of_)?)?(?:my_|our_|the_)?(?:(?:recent|past|previous|latest)_)?(?:orders|purchases)
+    (?:(?:see|view)_)?(?:my_)?(?:order|purchase)_(?:history|list) (?:packages|parcels|deliveries) my_stuff
+    what_have_i_(?:bought|ordered|purchased) (?:列出|显示)?(?:我的?)?(?:所有|全部|最近|历史)的?订单 订单(?:列表|记录|历史)
+    (?:列出|显示)(?:一下)?(?:我的)?订单 (?:购买|购物)记录 (?:下过|下了|有)(?:哪些|什么)订?单 [买订]过(?:什么|啥|哪些)(?:东西)?
+    我的订单(?=都?在哪|都?有哪些) 我买的东西`,
+  olderOrders: `(?:my_|the_)?(?:older|earlier|more)_orders (?:更早|更多)的?订单`,
   status: `where(?:'?s|_is|_are)? status track look_?up details shipped (?<=did.+)ship processed dispatched refunded
     cancell?ed total (?<!return.*)cost what(?:'s|_is|_was)_in what_did_i_(?:buy|order)(?:_in)? update_on
     (?:happened|going_on)_(?:to|with) on_(?:its|the)_way when_(?:was|did)(?!.*(?:ship|refund|cancel|dispatch))
-    (?:has|have|did)(?:n'?t|_not)_(?:arrived?|received?|come|shipped) (?<=\\b(?:my|the)_)return 到账了?(?:没有?)? 状态
+    (?:has|have|did)(?:n'?t|_not)_(?:arrived?|received?|come|shipped) (?<=\\b(?:my|the)_)return(?:_(?:been_)?(?:accepted|approved))? 到账了?(?:没有?)? 状态
     怎么样了 物流 进度 详情 到哪[里儿]?了? 在哪[里儿]? [发出]货(?:了?没有?|了|(?=吗|状态|进度)) 寄出 到了没有?
-    到了(?=吗) (?:怎么)?还?没有?(?:收到|到货?|[发出]货) (?<=的)退货 买了(?:什么|啥)
+    到了(?=吗) (?:怎么)?还?没有?(?:收到|到货?|[发出]货) (?<=的)退货(?:申请)?(?:通过|同意)? 买了(?:什么|啥)
     什么时候(?=(?:签收|下单|到|买|送达)的) (?<!把.{0,40}|[想要]|帮我)(?:${UNDO}|退款|申请)了(?!吧)`,
   eta: `when_(?:will|does|is)(?!.*(?:return|refund|cancel|money))(?=.*(?:arriv|deliver|ship|com[ei]|here)) eta
     (?<=when.+)(?:be_(?:delivered|shipped)|ship|come|coming|arriving|(?:get|be)_here)
@@ -128,4 +135,4 @@ export const CHARACTER_PAIRS = `
   來来 兩两 禮礼 應应 該该 當当 邊边 經经 據据 準准 備备 計计 紹绍 較较 製制 設设 訂订 單单 編编 號号 碼码 遞递 這这
   筆笔 張张 狀状 態态 樣样 進进 詳详 發发 買买 時时 簽签 達达 間间 鑑鉴 鑒鉴 賞赏 過过 錢钱 費费 額额 顏颜 對对 歡欢
   東东 壞坏 損损 質质 問问 題题 與与 於于 購购 現现 幫帮 給给 們们 辦办 將将 換换 詢询 訴诉 況况 資资 訊讯 從从 週周
-  親亲 廳厅 飯饭 館馆 園园 廟庙 溼湿 風风 鐘钟 結结 開开 裡里 為为 賬账 帳账 無无 運运 擔担 說说 妳你 甚什`;
+  親亲 廳厅 飯饭 館馆 園园 廟庙 溼湿 風风 鐘钟 結结 開开 裡里 為为 賬账 帳账 無无 運运 擔担 說说 妳你 甚什 歷历 錄录 記记 紀记 顯显`;
