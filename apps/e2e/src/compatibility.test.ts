@@ -8,7 +8,7 @@ import { connectClient, newMachine, using, VIENNA } from "./fixtures.ts";
 
 const RELEASES = ["bc6ed8f"];
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
-const ORDERS = "order_id,status,item,total\nA1,paid,馬克杯,5.00\nA2,paid,Lamp,19.90\n";
+const ORDERS = "order_id,status,item,total,customer\nA1,paid,馬克杯,5.00,ann\nA2,paid,Lamp,19.90,ann\n";
 
 /** Gives the folder of a release, built from this clone's history. */
 const build = (commit) =>
@@ -100,6 +100,11 @@ describe.runIf(import.meta.env.MODE === "compatibility").each(RELEASES)("against
       traceId: paused.traceId,
     });
     expect(await succeed(current, "orders", "returns")).toContain("A2");
+    const operator = newMachine(variables);
+    const call = async (...args) => JSON.parse(await succeed(operator, "call", ...args, "--json"));
+    const [A1, A2] = [{ order_id: "A1" }, { order_id: "A2" }];
+    expect(await call("list_orders", '{"customer":"ann"}')).toMatchObject({ structuredContent: { orders: [A2, A1] } });
+    expect(await call("list_returns")).toMatchObject({ structuredContent: { returns: [A1, A2] } });
   });
 
   it.each(["worker", "bridge"])("its %s works with today's other half", async (which) => {

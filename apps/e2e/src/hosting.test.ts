@@ -307,7 +307,7 @@ it("warns of a customer's key that reaches a hosted server, and says how to leav
   const warning = await create("shopper", "--customer", "C2");
   expect(warning).toMatch(/does not keep to a customer: create_directory, .*read_file/);
   const [, tools] = /--tools (\S+)/.exec(warning);
-  expect(tools.split(",")).toEqual(["calc_refund", "check_return", "lookup_order", "request_return"]);
+  expect(tools.split(",")).toEqual(["calc_refund", "check_return", "list_orders", "lookup_order", "request_return"]);
   expect(await create("kept", "--customer", "C2", "--tools", tools)).not.toContain("Warning");
   expect(await create("staff")).not.toContain("Warning");
   expect((await machine.run(["doctor"])).stdout.match(/The key \w+/g)).toEqual(["The key before", "The key shopper"]);

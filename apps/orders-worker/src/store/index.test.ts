@@ -1,8 +1,9 @@
 import { connectBus } from "@toolbus/bus";
 import { startNats, testService } from "@toolbus/testkit";
+import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { openOrderStore } from "./index.ts";
+import { lastOrderDay, openOrderStore } from "./index.ts";
 
 async function open() {
   const nats = await startNats();
@@ -76,4 +77,105 @@ test("opens format 1 as it was first stored", async () => {
   await raw.put(["shard", "7", "181"], [stored]);
   await raw.put("head", { generation: 7, shards: 256, orders: 1, bytes: 200 });
   expect(await store.find("B2")).toEqual([stored]);
+});
+
+const DAY = "2026-03-10";
+const idsOf = async (store, customer, count = Infinity) => (await store.list(customer, count)).map(({ id }) => id);
+const anns = (id, changes?) => ({ ...order(id), customer: "ann", orderedOn: "2026-03-01", ...changes });
+
+test("lists what was stored before customers had an index, whichever replica is asked first", async () => {
+  const { bus, store } = await open();
+  const raw = await bus.bucket({ name: "orders", version: 1, schema: z.unknown() });
+  await raw.put(["shard", "1", "0"], [anns("#999"), anns("#1000"), anns("B", { customer: "bob" }), order("C")]);
+  await raw.put("head", { generation: 1, shards: 1, orders: 4, bytes: 600 });
+  const lists = await Promise.all([store, store, await openOrderStore(bus)].map((each) => idsOf(each, "ann")));
+  expect(lists).toEqual([0, 1, 2].map(() => ["#1000", "#999"]));
+  expect(await store.find("C")).toEqual([order("C")]);
+});
+
+test("a customer's orders are found across the pages of the index", async () => {
+  const { store } = await open();
+  const owner = (n) => (n % 3 === 0 ? "Ann@example.com" : `c${n % 40}`);
+  await store.save(many(0, 1800).map((each, n) => ({ ...each, customer: owner(n) })));
+  for (const customer of ["Ann@example.com", "c0", "c1", "c17", "c39", "nobody"]) {
+    const expected = many(0, 1800).flatMap(({ id }, n) => (owner(n) === customer ? id : []));
+    expect(await idsOf(store, customer.toLowerCase())).toEqual(expected.reverse());
+  }
+});
+
+test("after any imports and updates, each customer's list is their orders, newest first", async () => {
+  const { store } = await open();
+  const ids = ["A1", "A-1", "B2", "订单3"];
+  const orders = fc
+    .record({
+      id: fc.constantFrom(...ids),
+      status: fc.constantFrom("paid", "shipped", "delivered"),
+      customer: fc.constantFrom("ann", "陈.*", undefined),
+      orderedOn: fc.constantFrom("2026-03-01", "2026-03-05", undefined),
+    })
+    .map((changes) => ({ ...order(""), ...changes }));
+  for (const [how, next] of fc.sample(fc.tuple(fc.nat(2), orders), { seed: 18, numRuns: 60 })) {
+    await (how === 0 ? store.update(next.id, DAY, () => next) : store.save([next], { overwrite: how === 2 }));
+    const stored = await Promise.all(ids.map((id) => store.get(id)));
+    for (const customer of ["ann", "陈.*"]) {
+      const listed = await store.list(customer, Infinity);
+      expect(new Set(listed)).toEqual(new Set(stored.filter((each) => each?.customer === customer)));
+      const days = listed.map(({ orderedOn }) => orderedOn ?? "");
+      expect(days).toEqual(days.toSorted().reverse());
+      expect(await store.list(customer, 2)).toEqual(listed.slice(0, 2));
+    }
+  }
+});
+
+test.each([
+  ["is behind", { status: "paid" }, {}, false],
+  ["has come as far", { status: "shipped", totalMinor: 7 }, {}, false],
+  ["may be of the same day", { status: "paid" }, { exportedOn: DAY }, false],
+  ["has come further", { status: "delivered" }, {}, true],
+  ["shows a refund", { status: "shipped", refundedMinor: 5 }, {}, true],
+  ["is of a later day", { status: "shipped", totalMinor: 7 }, { exportedOn: "2026-03-11" }, true],
+  ["is said to be newer", { status: "paid" }, { overwrite: true }, true],
+])("an export that %s (%j, %j) replaces an update: %s", async (_, changes, options, wins) => {
+  const { store } = await open();
+  await store.save([anns("A")]);
+  const { order: updated } = await store.update("a", DAY, (before) => ({ ...before, status: "shipped" }));
+  const kept = [];
+  await store.save([anns("A", changes)], { ...options, onKept: (id) => kept.push(id) });
+  const expected = wins ? anns("A", changes) : updated;
+  expect([await store.get("A"), kept]).toEqual([expected, wins ? [] : ["A"]]);
+  // Nor does the first export, once more, bring anything back.
+  await store.save([anns("A")]);
+  expect(await store.get("A")).toEqual(expected);
+});
+
+test("an update that sets an order back outlasts the export that it corrects", async () => {
+  const { store } = await open();
+  await store.save([anns("A", { status: "cancelled" })]);
+  await store.update("A", DAY, (before) => ({ ...before, status: "paid" }));
+  await store.save([anns("A", { status: "cancelled" })]);
+  expect((await store.get("A")).status).toBe("paid");
+});
+
+test("newer exports keep the day of delivery that they have no column for, and orders that they lack", async () => {
+  const { store } = await open();
+  for (const id of ["A", "B"]) await store.update(id, DAY, () => anns(id, { status: "delivered", deliveredOn: DAY }));
+  const fresh = [anns("A", { status: "delivered", totalMinor: 7 }), anns("C")];
+  expect(await store.save(fresh, { overwrite: true })).toEqual({ added: 1, total: 3 });
+  await store.save(fresh, { overwrite: true });
+  expect(await store.get("A")).toMatchObject({ totalMinor: 7, deliveredOn: DAY });
+  expect(await idsOf(store, "ann")).toEqual(["C", "B", "A"]);
+});
+
+test("no update is lost to another, or to an import that runs meanwhile", async () => {
+  const { store } = await open();
+  await store.save([anns("A")]);
+  const refund = (before) => ({ ...before, refundedMinor: before.refundedMinor + 1 });
+  const importing = store.save([anns("A"), ...many(0, 3000)]);
+  await Promise.all([importing, ...Array.from({ length: 20 }, () => store.update("A", DAY, refund))]);
+  expect((await store.get("A")).refundedMinor).toBe(20);
+});
+
+test("an export is dated by its last order, but not by one that lies ahead", () => {
+  const orders = ["2026-03-02", undefined, "2026-03-09", "2062-03-01"].map((orderedOn) => anns("A", { orderedOn }));
+  expect(lastOrderDay(orders, DAY)).toBe("2026-03-09");
 });
