@@ -1,14 +1,21 @@
 import type { Grant } from "@toolbus/access";
-import type { Catalogue } from "@toolbus/bus";
+import { type Catalogue, isOffered } from "@toolbus/bus";
 
 /**
  * A hosted server is not told who calls. This says so for a customer's key that reaches such a server only because it
  * names no tools, and gives nothing for any other key.
  */
-export function overreachOf({ name, customer, forUsers, tools }: Grant, catalogue: Catalogue): string | undefined {
+export function overreachOf(
+  { name, customer, forUsers, staff, tools }: Grant,
+  catalogue: Catalogue,
+): string | undefined {
   if (!(customer ?? forUsers) || tools) return undefined;
   const namesOf = (isHosted: boolean): string[] =>
-    catalogue.list().flatMap(({ hosted = false, definition }) => (hosted === isHosted ? definition.name : []));
+    catalogue
+      .list()
+      .flatMap(({ hosted = false, definition }) =>
+        hosted === isHosted && isOffered({ name, staff }, definition) ? definition.name : [],
+      );
   const resources = catalogue
     .features()
     .flatMap(({ hosted, features, service }) => (hosted && features.resources ? `the resources of ${service}` : []));

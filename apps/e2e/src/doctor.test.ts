@@ -87,8 +87,8 @@ const OK = { deltas: [{ content: "OK" }] };
 it("sends the tools that a question would, and so fails where it would", async () => {
   const llama = using(await startFakeOpenAi([OK], { dialect: "llama.cpp" }));
   const passed = await newMachine({ ...llama.variables, TOOLBUS_SAMPLE: "1" }).run(["doctor"]);
-  expect(modelLine(passed)).toMatch(/^ok .*openai:fake answers, offered 7 tools/);
-  expect(llama.requests.map(({ tools }) => tools.length)).toEqual([7]);
+  expect(modelLine(passed)).toMatch(/^ok .*openai:fake answers, offered 11 tools/);
+  expect(llama.requests.map(({ tools }) => tools.length)).toEqual([11]);
 
   const vllm = using(await startFakeOpenAi([OK], { dialect: "vllm-without-parser" }));
   const failed = await newMachine({ ...vllm.variables, TOOLBUS_SAMPLE: "1" }).run(["doctor"]);
@@ -109,7 +109,7 @@ it("reports the running orchestrator's model where it has no model settings itse
   await newMachine({ ...shared, ...ollama.variables }).up();
   const bridge = newMachine(shared);
   expect(modelLine(await bridge.run(["doctor"]))).toMatch(
-    /^note .*orchestrator's openai:fake answers, offered 7 tools.*4096 tokens.*OLLAMA_CONTEXT_LENGTH/,
+    /^note .*orchestrator's openai:fake answers, offered 11 tools.*4096 tokens.*OLLAMA_CONTEXT_LENGTH/,
   );
   expect(modelLine(await bridge.run(["doctor"]))).toMatch(/^FAIL .*openai:fake.*OPENAI_API_KEY/);
 });

@@ -63,7 +63,7 @@ async function runOf(machine, args, annotate) {
 describe("llama.cpp's server", { timeout: 1_800_000 }, () => {
   it("accepts the built-in tools from doctor", async ({ annotate }) => {
     const { stdout } = await newMachine({ ...model.variables, TOOLBUS_SAMPLE: "1" }).run(["doctor"]);
-    expect(stdout).toMatch(/^ok .*answers, offered 7 tools/m);
+    expect(stdout).toMatch(/^ok .*answers, offered 11 tools/m);
     await annotate(`${model.description}. It chooses its calls unaided: no tool_choice is sent.`);
   });
 

@@ -34,6 +34,8 @@ const CALLS = {
   check_return: { order_id: "ORD002" },
   calc_refund: { order_id: "ORD002" },
   request_return: { order_id: "ORD002", reason: "尺寸不合" },
+  list_orders: {},
+  list_returns: {},
 };
 
 const sdk = optional(() => installPython(["mcp==2.3.0"]));
@@ -124,7 +126,7 @@ describe.each(Object.entries(CLIENTS))("%s", (_, drive) => {
       { url: (await newMachine().up(["--sample"])).mcpUrl },
       Object.entries(CALLS),
     );
-    expect(new Set(tools)).toEqual(new Set(Object.keys(CALLS)));
+    expect(new Set(tools)).toEqual(new Set([...Object.keys(CALLS), "decide_return", "upsert_order"]));
     expect(results).toMatchObject(tools.map(() => ({ failed: false, data: {} })));
     expect(results[0]).toMatchObject({ text: expect.stringContaining("維也納"), data: { advice: "indoor" } });
   });
