@@ -1,5 +1,5 @@
 import type { Caller } from "@toolbus/bus";
-import { bearsToken, scopesToAsk } from "./scopes.ts";
+import { askable, bearsToken } from "./scopes.ts";
 
 /** Why a request is turned away. Each service puts it in its own error format. It never repeats a key or a token. */
 export interface Refusal {
@@ -70,8 +70,9 @@ export function forbidden(verb: string, what: string, lack?: { caller: Caller | 
   const deed = `${verb} ${what.slice(0, MAX_QUOTED_LENGTH)}`;
   if (!lack || !bearsToken(lack.caller))
     return { status: 403, code: "forbidden", message: `This key may not ${deed}.` };
-  const challenge = `Bearer error="insufficient_scope", scope="${scopesToAsk(lack.scope, lack.caller)}"`;
-  const message = `This token may not ${deed}. It lacks the scope ${lack.scope.slice(0, MAX_QUOTED_LENGTH)}.`;
+  const scope = askable(lack.scope);
+  const challenge = `Bearer error="insufficient_scope", scope="${scope}"`;
+  const message = `This token may not ${deed}. It lacks the scope ${scope}.`;
   return { status: 403, code: "forbidden", message, headers: { "www-authenticate": challenge } };
 }
 

@@ -20,6 +20,16 @@ describe("settings", () => {
     expect(read).not.toThrow(/hunter2/);
   });
 
+  it.each([
+    [{ TOOLBUS_OIDC_ISSUER: "https://a.test/" }, /AUDIENCE must be set, since TOOLBUS_OIDC_ISSUER is/],
+    [{ TOOLBUS_OIDC_AUDIENCE: "toolbus" }, /ISSUER must be set, since TOOLBUS_OIDC_AUDIENCE is/],
+    [{ TOOLBUS_OIDC_CLIENT_ID: "console" }, /ISSUER must be set.*\n.*AUDIENCE must be set/],
+    [{ TOOLBUS_OIDC_ISSUER: "https://u:p@a.test", TOOLBUS_OIDC_AUDIENCE: "a" }, /ISSUER must be an https address/],
+    [{ TOOLBUS_OIDC_SCOPES: 'tool:"' }, /SCOPES must be scopes/],
+  ])("refuse the sign-in settings %j", (variables, problem) => {
+    expect(() => readSettings(variables)).toThrow(problem);
+  });
+
   it("take a list of NATS addresses, with or without a scheme", () => {
     expect(readSettings({ NATS_URL: "nats://u:p@a:4222, b:4222" }).NATS_URL).toEqual(["nats://u:p@a:4222", "b:4222"]);
   });

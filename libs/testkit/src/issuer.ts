@@ -39,7 +39,7 @@ export interface TestIssuer {
   sign(claims: Record<string, unknown>): Promise<string>;
   /** Does what a browser does at an authorization address, and returns the address that it is sent back to. */
   authorize(address: URL, sub: string): Promise<URL>;
-  /** Signs with a new key from now on. */
+  /** Signs with a new key from now on. It forgets its sessions and registered clients. */
   rotate(options?: { withdrawOld?: boolean }): Promise<void>;
   /** Starts it again after `close`, on the same port and with the same keys. */
   start(): Promise<void>;
