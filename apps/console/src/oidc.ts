@@ -68,7 +68,7 @@ export async function goToIssuer(client: OidcClient): Promise<void> {
   location.assign(address);
 }
 
-/** The access token for the issuer's answer in the page's address, if there is one. Rejects if it is no, or is forged. */
+/** The access token for the issuer's answer, if the page's address holds one. Rejects for a refusal or a forgery. */
 export async function takeAnswer(): Promise<string | undefined> {
   const answer = new URLSearchParams(location.search);
   if (!answer.has("state")) return undefined;

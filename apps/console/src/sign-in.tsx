@@ -1,8 +1,8 @@
 import { signal, useSignal } from "@preact/signals";
+import { DETAIL_LABEL } from "@toolbus/agent-client";
 import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { ApiFailure, failureOf, getJson, request } from "./api.ts";
-import { DETAIL_LABEL } from "@toolbus/agent-client";
 import { language, say } from "./language.ts";
 import { goToIssuer, type OidcClient, takeAnswer } from "./oidc.ts";
 import { apiKey, mustAskWho, type SignOutReason } from "./session.ts";

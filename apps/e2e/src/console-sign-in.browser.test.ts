@@ -101,7 +101,9 @@ it("still takes a key while the issuer is down", async () => {
   const page = await openPage(browser, url);
   await button(page, WITH_ACCOUNT).click();
   await page.getByRole("alert").getByText("The sign-in service cannot be reached").waitFor();
-  await page.getByLabel("API key").fill((await machine.run(["keys", "create", "desk"])).stdout.trim());
+  const key = (await machine.run(["keys", "create", "desk"])).stdout.trim();
+  await page.getByLabel("API key").fill(key);
   await button(page, "Use the key").click();
   await button(page, "Sign out").waitFor();
+  expect(await tokenOf(page)).toBe(key);
 });

@@ -43,7 +43,7 @@ beforeAll(async () => {
   tap = await connect({ servers: nats.url });
   tap.subscribe(">", {
     callback: (_error, message) =>
-      void carried.push(`${message.subject} ${message.headers?.toString()} ${message.string()}`),
+      void carried.push(JSON.stringify([message.subject, ...(message.headers ?? []), message.string()])),
   });
   machine = createMachine({
     NATS_URL: nats.url,

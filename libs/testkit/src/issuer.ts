@@ -176,7 +176,9 @@ export async function startIssuer(options: IssuerOptions = {}): Promise<TestIssu
       keys = [await newKey(), ...(withdrawOld ? [] : keys)];
       provider = new oidc.Provider(url, configurationOf(keys, people, base));
     },
-    start: async () => void (await once(server.listen(port, "127.0.0.1"), "listening")),
+    async start() {
+      await once(server.listen(port, "127.0.0.1"), "listening");
+    },
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       server.closeAllConnections();
