@@ -39,7 +39,7 @@ export interface TestIssuer {
   sign(claims: Record<string, unknown>): Promise<string>;
   /** Does what a browser does at an authorization address, and returns the address that it is sent back to. */
   authorize(address: URL, sub: string): Promise<URL>;
-  /** Signs with a new key from now on. */
+  /** Signs with a new key from now on. It forgets its sessions and registered clients. */
   rotate(options?: { withdrawOld?: boolean }): Promise<void>;
   /** Starts it again after `close`, on the same port and with the same keys. */
   start(): Promise<void>;
@@ -176,7 +176,9 @@ export async function startIssuer(options: IssuerOptions = {}): Promise<TestIssu
       keys = [await newKey(), ...(withdrawOld ? [] : keys)];
       provider = new oidc.Provider(url, configurationOf(keys, people, base));
     },
-    start: async () => void (await once(server.listen(port, "127.0.0.1"), "listening")),
+    async start() {
+      await once(server.listen(port, "127.0.0.1"), "listening");
+    },
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       server.closeAllConnections();
