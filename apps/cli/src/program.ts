@@ -70,7 +70,7 @@ function addAgentCommands(program: Command): void {
     .action((options) => once(options, async (session) => (await import("./commands/chat.ts")).chat(session, options)));
 
   for (const verb of ["approve", "reject"]) {
-    program
+    const command = program
       .command(verb)
       .description(`${verb} the calls that a run is waiting on, and show the rest of it`)
       .argument("<run>", "the run's id", read.id)
@@ -82,6 +82,7 @@ function addAgentCommands(program: Command): void {
           (await import("./commands/approve.ts")).decide(session, runId, verb === "approve", options),
         ),
       );
+    if (verb === "reject") command.option("--reason <text>", "why, which the assistant is told");
   }
 
   program

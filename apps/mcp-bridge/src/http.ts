@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { ProtocolErrorCode } from "@modelcontextprotocol/server";
-import { type AuthContext, openAuth } from "@toolbus/access";
+import { type AuthContext, openAuth, watchStaffRules } from "@toolbus/access";
 import { SESSION_ENDED_TOPIC } from "@toolbus/bus";
 import { countRefusal, type HttpService, type JsonBody, readJsonBody, sendJson, serveHttp } from "@toolbus/runtime";
 import type { HttpBridge } from "./bridge.ts";
@@ -15,6 +15,7 @@ import { busSession, type Client } from "./request.ts";
 import { openRequestStates } from "./request-state.ts";
 import { MAX_MESSAGE_BYTES } from "./server.ts";
 import { openSessions } from "./sessions.ts";
+import { refusalForStaffTools } from "./staff-tools.ts";
 import { openSubscriptions } from "./subscriptions.ts";
 import { listTools } from "./tool-list.ts";
 
@@ -31,6 +32,7 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     questions: openQuestions(bus),
     subscriptions: openSubscriptions(bus),
   };
+  const staffRules = await watchStaffRules(context);
   const streams = openStreams(bridge, middleware);
   const serveWithSdk = createSdkPath(bridge, streams);
 
@@ -39,6 +41,8 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     if (!body.fault) {
       dropNulls(body.value);
       middleware.authorize(client, request, response, body.value, () => {
+        const refusal = refusalForStaffTools(staffRules.current(), client, request.headers, body.value);
+        if (refusal) return middleware.refuse(response, refusal);
         const call = readPlainCall(request.headers, body.value);
         if (call) return serveCall(bridge, client, call, response);
         const list = readPlainList(request.headers, body.value);
@@ -91,7 +95,8 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     url: `${http.url}/mcp`,
     async close() {
       await Promise.all([http.close(), streams.close()]);
-      for (const part of [bridge.sessions, bridge.logLevels, bridge.questions, bridge.subscriptions]) part.close();
+      for (const part of [bridge.sessions, bridge.logLevels, bridge.questions, bridge.subscriptions, staffRules])
+        part.close();
     },
   };
 }

@@ -2,6 +2,7 @@ import { getRequestListener } from "@hono/node-server";
 import { type AuthContext, openAuth } from "@toolbus/access";
 import { createBudget, type HttpService, serveHttp, within } from "@toolbus/runtime";
 import { type AgentDefaults, type Assistants, openAssistants } from "./assistants/index.ts";
+import { shareStaffRules } from "./assistants/staff-tools.ts";
 import { createApi } from "./http/app.ts";
 import { meterRuns } from "./runs/metrics.ts";
 import { answerChecks } from "./runs/model-check.ts";
@@ -18,6 +19,7 @@ export type { Assistant } from "./assistants/assistant.ts";
 export { type AgentDefaults, type Assistants, loadAssistants } from "./assistants/index.ts";
 export { prepareEvaluation, type Trial } from "./cases/evaluate.ts";
 export { readCase } from "./cases/file.ts";
+export { createApi } from "./http/app.ts";
 export { findUnverified } from "./runs/grounding/index.ts";
 export { askOrchestrator, checkModel, type ModelReport } from "./runs/model-check.ts";
 
@@ -54,7 +56,7 @@ export async function startOrchestrator(
   options: OrchestratorOptions,
 ): Promise<HttpService & { assistants: Assistants }> {
   const { settings, telemetry, mcpUrl } = options;
-  const assistants = await openAssistants(settings, options.defaults);
+  const assistants = await shareStaffRules(options.bus, await openAssistants(settings, options.defaults));
   const [auth, store] = await Promise.all([openAuth(options), openStore(options)]);
   await upgradeStore(options, store).catch(explainFullStorage);
   const closing = new AbortController();

@@ -116,6 +116,7 @@ const FAILURES: Record<string, Explanation> = {
   missing_key: BAD_KEY,
   invalid_key: BAD_KEY,
   key_revoked: KEY_REVOKED,
+  forbidden: zh("你沒有這項操作的權限。請向管理者申請。", "你没有这项操作的权限。请向管理员申请。"),
   rate_limited: RATE_LIMITED,
   invalid_request: zh(
     "伺服器不接受這個請求，例如問題太長。請依詳細原因修改後再試。",
@@ -143,6 +144,17 @@ const FAILURES: Record<string, Explanation> = {
   not_awaiting_approval: zh(
     "這項操作已在別處決定或取消。請查看對話的最新內容。",
     "这项操作已在别处决定或取消。请查看对话的最新内容。",
+  ),
+  awaiting_staff: {
+    en: "This chat waits for staff to decide. Start a new chat, or withdraw the request.",
+    ...zh(
+      "這段對話正在等待工作人員核准。請開始新的對話，或先撤回申請。",
+      "这段对话正在等待工作人员审批。请开始新的对话，或先撤回申请。",
+    ),
+  },
+  staff_only: zh(
+    "這項操作必須由工作人員核准。請透過助理提出，並等候他們決定。",
+    "这项操作必须由工作人员审批。请通过助手提出，并等待他们决定。",
   ),
   run_not_ended: zh(
     "這次提問還沒結束。請先處理等待中的操作，或等它結束後再試。",

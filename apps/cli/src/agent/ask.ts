@@ -1,7 +1,17 @@
 import { randomUUID } from "node:crypto";
 import type { Language, PendingCall, RunView } from "@toolbus/agent-client";
 import { languageOf, printable, UserError } from "@toolbus/runtime";
-import { answerRun, cancelRun, decideRun, getRun, type Question, Refusal, startRun } from "./client.ts";
+import {
+  answerRun,
+  cancelRun,
+  decideRun,
+  getRun,
+  isStaff,
+  type Orchestrator,
+  type Question,
+  Refusal,
+  startRun,
+} from "./client.ts";
 import { type Ending, type Outcome, printOutcome, show } from "./ending.ts";
 import { explaining } from "./explain.ts";
 import { type Follower, type Following, followRun } from "./follow.ts";
@@ -11,6 +21,12 @@ import type { Prompts } from "./keyboard.ts";
 interface Conversing extends Following, Partial<Prompts> {
   /** The `toolCallId` of the only call whose questions to prompt for. */
   only?: string;
+}
+
+/** The pending calls that the caller can only wait for. */
+async function upToStaff(pending: PendingCall[] = [], to: Orchestrator): Promise<PendingCall[]> {
+  const calls = pending.filter(({ approver }) => approver === "staff");
+  return calls.length === 0 || (await isStaff(to)) ? [] : calls;
 }
 
 /** Asks for a call's approval, and sends the decision. It gives nothing if there was none. */
@@ -51,7 +67,8 @@ async function settle(runId: string, follower: Follower, first: Ending, conversi
   let ending = first;
   while (confirm ?? fill) {
     const { pending = [] } = ending;
-    const call = pending.find(({ toolCallId }) => only === undefined || toolCallId === only);
+    const waiting = await upToStaff(pending, orchestrator);
+    const call = pending.find((each) => !waiting.includes(each) && (only === undefined || each.toolCallId === only));
     if (!call) break;
     const { question } = call;
     const run = await (question
@@ -79,7 +96,9 @@ async function finish(
   conversing: Conversing,
 ): Promise<Outcome> {
   const outcome = { ...(await settle(run.runId, follower, first, conversing)), ...follower.seen(), ...run };
-  printOutcome(conversing.screen, outcome, conversing.orchestrator.sample, conversing.language);
+  const { screen, orchestrator, language } = conversing;
+  const waiting = await upToStaff(outcome.pending, orchestrator);
+  printOutcome(screen, outcome, { sample: orchestrator.sample, language, waiting });
   return outcome;
 }
 
@@ -113,18 +132,20 @@ function resume(run: RunView, options: Options, send?: () => Promise<RunView>): 
   });
 }
 
-/** Decides a run's pending calls, or only `calls`, and shows the rest of it. */
+/** Decides those of a run's pending calls that are the caller's to decide, or only `calls`, and shows the rest of it. */
 export async function decide(
   run: RunView,
-  { approved, calls }: { approved: boolean; calls?: string[] },
+  { approved, calls, reason }: { approved: boolean; calls?: string[]; reason?: string },
   options: Options,
 ): Promise<Outcome> {
   if (approved && run.pending.some(({ question }) => question))
     throw new UserError(
       "This run awaits no approval. A tool asks a question: use `toolbus answer` or `toolbus reject`.",
     );
-  const ids = calls ?? run.pending.map(({ id }) => id);
-  return resume(run, options, () => decideRun(options.orchestrator, run.id, approved, ids));
+  // Where a pause is for both its user and staff, only the orchestrator knows which calls are whose.
+  const isMixed = new Set(run.pending.map(({ approver }) => approver)).size > 1;
+  const ids = calls ?? (isMixed ? undefined : run.pending.map(({ id }) => id));
+  return resume(run, options, () => decideRun(options.orchestrator, run.id, approved, ids, reason));
 }
 
 /** Answers a run's question with `content`, or else through the prompts, and shows the rest of it. */

@@ -1,5 +1,12 @@
 import { randomUUID } from "node:crypto";
-import { type RunEvent, runEventSchema, runSummarySchema, type RunView, runViewSchema } from "@toolbus/agent-client";
+import {
+  meSchema,
+  type RunEvent,
+  runEventSchema,
+  runSummarySchema,
+  type RunView,
+  runViewSchema,
+} from "@toolbus/agent-client";
 import { codeOf, parseJson, printable, UserError } from "@toolbus/runtime";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { z } from "zod";
@@ -173,9 +180,25 @@ export function cancelRun(to: Orchestrator, id: string): Promise<RunView> {
   return view(to, `${runPath(id)}/cancel`, {});
 }
 
-/** `calls` are ids in the run's `pending`. */
-export function decideRun(to: Orchestrator, id: string, approved: boolean, calls: string[]): Promise<RunView> {
-  return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls });
+/** Those that the key may ask. */
+export async function listAssistants(to: Orchestrator): Promise<string[]> {
+  const schema = z.object({ assistants: z.array(z.string()) });
+  return (await fetchJson(to, { path: "/v1/info" }, schema, "a description of a stack")).assistants;
+}
+
+export async function isStaff(to: Orchestrator): Promise<boolean> {
+  return (await fetchJson(to, { path: "/v1/me" }, meSchema, "a caller")).staff;
+}
+
+/** `calls` are ids in the run's `pending`. The default is all that are the caller's to decide. */
+export function decideRun(
+  to: Orchestrator,
+  id: string,
+  approved: boolean,
+  calls?: string[],
+  reason?: string,
+): Promise<RunView> {
+  return view(to, `${runPath(id)}/${approved ? "approve" : "reject"}`, { calls, reason });
 }
 
 export function answerRun(to: Orchestrator, id: string, call: string, content: object): Promise<RunView> {

@@ -81,25 +81,45 @@ function waitingAdvice(pending: PendingCall[], run: string): string[] {
   return [...pending.flatMap(pendingLines), ...commands];
 }
 
-function adviceOf(
-  { status, runId, error, pending = [], unverified = [] }: Outcome,
-  sample: boolean,
-  language: Language,
-): string[] {
+const FOR_STAFF: Record<Language, string> = {
+  en: "This waits for staff to approve it. To see how it stands, or to withdraw it:",
+  "zh-TW": "這項操作正在等待工作人員核准。要查看進度或撤回，請執行：",
+  "zh-CN": "这项操作正在等待工作人员审批。要查看进度或撤回，请运行：",
+};
+
+interface Reader {
+  sample: boolean;
+  language: Language;
+  /** The pending calls that only staff can approve, unless the reader is staff. */
+  waiting: PendingCall[];
+}
+
+function pauseAdvice({ runId, pending = [] }: Outcome, { sample, language, waiting }: Reader): string[] {
+  const run = `${runId}${sample ? " --sample" : ""}`;
+  const own = pending.filter((call) => !waiting.includes(call));
+  const forStaff = [FOR_STAFF[language], `  toolbus runs show ${runId}`, `  toolbus reject ${run}`];
+  return [
+    ...(waiting.length > 0 ? [...waiting.flatMap(pendingLines), ...forStaff] : []),
+    ...(own.length > 0 ? waitingAdvice(own, run) : []),
+  ];
+}
+
+function adviceOf(outcome: Outcome, reader: Reader): string[] {
+  const [{ status, error, unverified = [] }, { language }] = [outcome, reader];
   if (error) return [explained(error, language)];
   if (status === "cancelled") return [explainFailure(status, language) ?? "Cancelled."];
-  if (status === "awaiting_approval") return waitingAdvice(pending, `${runId}${sample ? " --sample" : ""}`);
+  if (status === "awaiting_approval") return pauseAdvice(outcome, reader);
   const figures = unverified.map(({ kind, text }) => `${text} (${kind})`);
   return figures.length > 0 ? [`Unverified, as neither a tool nor you gave them: ${figures.join(", ")}`] : [];
 }
 
 /** The answer or the JSON object on stdout, and what a person should know about it on stderr. */
-export function printOutcome(screen: Screen, outcome: Outcome, sample: boolean, language: Language): void {
+export function printOutcome(screen: Screen, outcome: Outcome, reader: Reader): void {
   if (screen.json) {
     const always = { answer: "", model: null, traceId: null, unverified: [], pending: [] };
     screen.stdout.write(`${JSON.stringify({ ...always, ...outcome, tokens: outcome.tokens ?? null })}\n`);
   } else if (outcome.answer) {
     screen.stdout.write(`${printable(outcome.answer).trimEnd()}\n`);
   }
-  show(screen, ...summaryOf(outcome), ...adviceOf(outcome, sample, language));
+  show(screen, ...summaryOf(outcome), ...adviceOf(outcome, reader));
 }

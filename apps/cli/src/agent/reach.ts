@@ -2,7 +2,7 @@ import { type RunView, usualAssistant } from "@toolbus/agent-client";
 import { languageOf, UserError } from "@toolbus/runtime";
 import { findStack } from "../running-stack.ts";
 import { report, type Session } from "../session.ts";
-import { getRun, type Orchestrator } from "./client.ts";
+import { getRun, listAssistants, type Orchestrator } from "./client.ts";
 import { explaining } from "./explain.ts";
 
 interface Reached extends Orchestrator {
@@ -18,7 +18,10 @@ async function findOrchestrator(session: Session): Promise<Reached | undefined> 
   }
   if (!running || (settings.TOOLBUS_SAMPLE && !running.sample)) return undefined;
   const { url, sample, assistants } = running;
-  return { url, apiKey: settings.TOOLBUS_API_KEY, sample, usual: usualAssistant(assistants) };
+  const orchestrator = { url, apiKey: settings.TOOLBUS_API_KEY, sample };
+  // The key is sent only now that the stack is known to be the right one. The next request reports any failure.
+  const allowed = orchestrator.apiKey ? await listAssistants(orchestrator).catch(() => assistants) : assistants;
+  return { ...orchestrator, usual: usualAssistant(allowed) };
 }
 
 async function startOrchestrator(session: Session): Promise<Reached> {
@@ -52,7 +55,7 @@ export async function reachStoredRuns(
   const url = given ?? (await findStack(session))?.url;
   if (url) return { url, apiKey, sample, isOwn: false };
   if (apiKey && !withWorkers)
-    report("No stack is running, so only runs made without a key are read. Start it for those of TOOLBUS_API_KEY.");
+    report("No stack is running, so TOOLBUS_API_KEY is not used, and every key's runs are read.");
   const { startOwnStack } = await import("../stack.ts");
   const { orchestratorUrl, operatorKey } = await startOwnStack(session, { readsOnly: true, withWorkers });
   return { url: orchestratorUrl, apiKey: operatorKey, sample, isOwn: true };

@@ -4,6 +4,7 @@ import type { Session } from "../session.ts";
 
 interface DecideOptions {
   call?: string[];
+  reason?: string;
   json?: boolean;
 }
 
@@ -12,9 +13,9 @@ export async function decide(
   session: Session,
   runId: string,
   approved: boolean,
-  { call: calls, json = false }: DecideOptions,
+  { call: calls, reason, json = false }: DecideOptions,
 ): Promise<boolean> {
   const { orchestrator, run } = await reachRun(session, runId);
   const screen = { json, stdout: process.stdout, stderr: process.stderr };
-  return succeeded(await decideRun(run, { approved, calls }, { orchestrator, screen, signal: session.signal }));
+  return succeeded(await decideRun(run, { approved, calls, reason }, { orchestrator, screen, signal: session.signal }));
 }

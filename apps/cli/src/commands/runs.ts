@@ -1,4 +1,4 @@
-import { EMPTY_RUN, fold, readableJson, type RunSummary, type RunView } from "@toolbus/agent-client";
+import { EMPTY_RUN, fold, readableJson, type RunSummary, type RunView, type Whose } from "@toolbus/agent-client";
 import { printable, UserError } from "@toolbus/runtime";
 import { getCase, getRun, listRuns, type Orchestrator, readRun } from "../agent/client.ts";
 import { reachStoredRuns } from "../agent/reach.ts";
@@ -18,8 +18,18 @@ function table(rows: string[][]): string {
   return rows.map((row) => `${line(row).trimEnd()}\n`).join("");
 }
 
-function rowOf({ id, createdAt, status, partial, assistant, title }: RunSummary): string[] {
-  return [id, createdAt.replace(/\.\d+/, ""), partial ? "partial" : status, assistant, title].map(oneLine);
+const askerOf = ({ caller = "operator", user, customer }: Whose): string =>
+  [...new Set([caller, user, customer])].filter(Boolean).join("/");
+
+/** It says whose each run is only where they are not all one caller's. */
+function tableOf(runs: RunSummary[]): string {
+  const isShared = new Set(runs.map(askerOf)).size > 1;
+  const rows = runs.map((run) => {
+    const { id, createdAt, status, partial, assistant, title } = run;
+    const asker = isShared ? [askerOf(run)] : [];
+    return [id, createdAt.replace(/\.\d+/, ""), partial ? "partial" : status, assistant, ...asker, title].map(oneLine);
+  });
+  return table([["RUN", "STARTED", "STATUS", "ASSISTANT", ...(isShared ? ["CALLER"] : []), "QUESTION"], ...rows]);
 }
 
 export async function list(session: Session, { limit, status, json }: ListOptions): Promise<void> {
@@ -33,9 +43,8 @@ export async function list(session: Session, { limit, status, json }: ListOption
     cursor = page.nextCursor;
   } while (cursor && runs.length < limit && !session.signal.aborted);
 
-  const heading = ["RUN", "STARTED", "STATUS", "ASSISTANT", "QUESTION"];
   if (json) process.stdout.write(readableJson(runs));
-  else if (runs.length > 0) process.stdout.write(table([heading, ...runs.map(rowOf)]));
+  else if (runs.length > 0) process.stdout.write(tableOf(runs));
   if (cursor) report(`These are the latest ${runs.length}. Raise --limit for older runs.`);
   else if (runs.length === 0) report(`There are no runs${status ? " with this status" : ""}. A key sees only its own.`);
 }
@@ -60,7 +69,7 @@ async function readSteps(
 
 function endOf({ result, error, pending }: RunView): string[] {
   return [
-    ...pending.map((call) => labelled("pending", wholeCall(call))),
+    ...pending.map((call) => labelled("pending", wholeCall(call) + (call.approver ? " (waits for staff)" : ""))),
     ...(error ? [labelled("error", `${error.code}: ${error.message}`)] : []),
     ...(result ? ["", result.answer.trimEnd()] : []),
   ];
@@ -85,6 +94,7 @@ export async function show(session: Session, named: string | undefined, { json }
   const facts = [run.result?.partial ? "partial" : run.status, run.createdAt, run.assistant, run.result?.model];
   const text = [
     labelled("run", [run.id, ...facts, `thread ${oneLine(run.threadId)}`].filter(Boolean).join(" · ")),
+    ...(run.caller ? [labelled("caller", oneLine(askerOf(run)))] : []),
     labelled("question", run.question.replaceAll("\n", `\n${labelled("", "")}`)),
     ...lines,
     ...endOf(run),

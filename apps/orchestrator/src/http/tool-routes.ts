@@ -1,9 +1,11 @@
 import type { ContentBlock } from "@modelcontextprotocol/sdk/types.js";
-import type { Auth } from "@toolbus/access";
+import { type Auth, refusalOfDirectCall } from "@toolbus/access";
 import { argumentsSchema, type Block, type ToolTrial, type ToolView } from "@toolbus/agent-client";
 import type { Bus } from "@toolbus/bus";
 import { COPIES, type Reservation } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
+import type { Assistants } from "../assistants/index.ts";
+import { staffRulesOf } from "../assistants/staff-tools.ts";
 import { ApiError, refuseAsUnavailable } from "../errors.ts";
 import { connectMcp, type McpClient } from "../graph/mcp-client.ts";
 import { asksQuestion, isRound } from "../graph/outcomes.ts";
@@ -32,8 +34,15 @@ function contentOf(content: ContentBlock[], memory: Reservation): Block[] | unde
   return memory.resize(chars * COPIES) ? blocks : blocks.map(({ data: _data, ...block }) => block);
 }
 
+interface ToolOptions {
+  auth: Auth;
+  bus: Bus;
+  assistants: Assistants;
+  mcpUrl: string;
+}
+
 /** The caller's tools, listed and called through MCP as a run would. Only the workers' figures come from the bus. */
-export function toolRoutes({ auth, bus, mcpUrl }: { auth: Auth; bus: Bus; mcpUrl: string }): Hono<Env> {
+export function toolRoutes({ auth, bus, assistants, mcpUrl }: ToolOptions): Hono<Env> {
   const app = new Hono<Env>();
 
   async function withMcp<T>(c: Context<Env>, work: (mcp: McpClient) => Promise<T>): Promise<T> {
@@ -62,6 +71,8 @@ export function toolRoutes({ auth, bus, mcpUrl }: { auth: Auth; bus: Bus; mcpUrl
 
   app.post("/tools/:name", async (c) => {
     const [name, args] = [c.req.param("name"), await readBody(c, argumentsSchema, "set of arguments")];
+    const refusal = refusalOfDirectCall(staffRulesOf(assistants.list()), c.get("identity")?.caller, name);
+    if (refusal) throw new ApiError(refusal);
     await spend(auth, c);
     const trial = await withMcp(c, async (mcp): Promise<ToolTrial> => {
       if (!mcp.tools.some((tool) => tool.name === name)) {

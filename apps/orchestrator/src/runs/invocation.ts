@@ -2,8 +2,9 @@ import { type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/mes
 import type { Auth } from "@toolbus/access";
 import type { Approver, RunFacts, RunResult } from "@toolbus/agent-client";
 import { activeTrace, type Reservation, type Span, type Telemetry } from "@toolbus/runtime";
-import { approverOf, type Assistant, DEFAULT_MAX_TURNS, mayUse } from "../assistants/assistant.ts";
+import { type Assistant, DEFAULT_MAX_TURNS, mayUse } from "../assistants/assistant.ts";
 import { type AgentDefaults, type Assistants, assistantOfRun, systemPrompt } from "../assistants/index.ts";
+import { approverAmong } from "../assistants/staff-tools.ts";
 import { RunError } from "../errors.ts";
 import { callsIn, lastExchange, recentExchanges, sizeOf } from "../graph/history.ts";
 import { type Agent, compileAgent } from "../graph/index.ts";
@@ -134,7 +135,7 @@ export function createInvoker(options: InvocationOptions): (admitted: Admitted) 
       toolbox,
       approverOf(tool: string): Approver | undefined {
         if (!mcp.tools.some(({ name }) => name === tool)) return undefined;
-        const approver = approverOf(assistant, tool, toolbox.effectOf(tool) !== "none");
+        const approver = approverAmong(assistants.list(), assistant, tool, toolbox.effectOf(tool) !== "none");
         return approver && isTriggered(run) ? "staff" : approver;
       },
       images: store.images.open(threadKey(run), memory.another(), signal),

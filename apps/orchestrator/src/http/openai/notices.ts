@@ -7,6 +7,9 @@ const WORDS = {
   en: {
     pending: "This needs your approval:",
     howToAnswer: "Reply **approve** or **reject**. Any other message drops it.",
+    forStaff: "This waits for staff to approve it:",
+    howToWait:
+      "Send any message here to see how it stands, or **reject** to withdraw it. Ask other things in a new chat.",
     asks: "A tool asks you:",
     howToFillOne: "Reply with your answer, or with **reject** to decline.",
     howToFill: "Reply with one line for each field, as `name: value`, or with **reject** to decline.",
@@ -22,6 +25,8 @@ const WORDS = {
   "zh-CN": {
     pending: "以下操作需要您确认：",
     howToAnswer: "请回复 **确认** 或 **取消**。回复其他内容则不会执行。",
+    forStaff: "以下操作正在等待工作人员审批：",
+    howToWait: "在这里发送任意消息可查看进度，回复 **取消** 可撤回。其他问题请在新的对话中提出。",
     asks: "工具向您提问：",
     howToFillOne: "请直接回复答案，或回复 **取消** 拒绝回答。",
     howToFill: "请每个字段写一行，格式为 `名称: 值`，或回复 **取消** 拒绝回答。",
@@ -37,6 +42,8 @@ const WORDS = {
   "zh-TW": {
     pending: "以下操作需要您確認：",
     howToAnswer: "請回覆 **確認** 或 **取消**。回覆其他內容則不會執行。",
+    forStaff: "以下操作正在等待工作人員核准：",
+    howToWait: "在這裡傳送任何訊息可查看進度，回覆 **取消** 可撤回。其他問題請在新的對話中提出。",
     asks: "工具向您提問：",
     howToFillOne: "請直接回覆答案，或回覆 **取消** 拒絕回答。",
     howToFill: "請每個欄位寫一行，格式為 `名稱: 值`，或回覆 **取消** 拒絕回答。",
@@ -71,11 +78,27 @@ const FINAL_REFERENCE = new RegExp(`${REFERENCES.source}$`);
 /** Ends a notice. The client's history brings it back to whichever replica it reaches. */
 export const referenceTo = ({ runId, after }: Pause): string => `(run ${runId}, event ${after})`;
 
-export function approvalNotice(words: Words, calls: Omit<PendingCall, "id">[], pause: Pause): string {
+function listing(heading: string, calls: Omit<PendingCall, "id">[]): string[] {
   // In a code block, arguments cannot pass for Markdown. JSON has no line break that could end the block.
   // Without a language, Open WebUI takes the block for Python and puts a Run button on it, which approves nothing.
   const block = ["```text", ...calls.map((call) => `${call.name} ${JSON.stringify(call.arguments)}`), "```"].join("\n");
-  return [words.pending, block, `${words.howToAnswer} ${referenceTo(pause)}`].join("\n\n");
+  return calls.length > 0 ? [heading, block] : [];
+}
+
+/** A reader who `isStaff` is asked to approve the staff's calls too. */
+export function approvalNotice(words: Words, calls: Omit<PendingCall, "id">[], pause: Pause, isStaff = false): string {
+  const waiting = calls.filter(({ approver }) => approver === "staff" && !isStaff);
+  const own = calls.filter((call) => !waiting.includes(call));
+  const how = own.length > 0 ? words.howToAnswer : words.howToWait;
+  return [...listing(words.forStaff, waiting), ...listing(words.pending, own), `${how} ${referenceTo(pause)}`].join(
+    "\n\n",
+  );
+}
+
+/** Whether a reply ends by saying that all is up to staff, so that whatever follows it asks how that stands. */
+export function waitsForStaff(reply: string): boolean {
+  const ending = reply.replace(FINAL_REFERENCE, "");
+  return Object.values(WORDS).some(({ howToWait }) => ending.endsWith(howToWait));
 }
 
 export function pauseIn(reply: string): Pause | undefined {

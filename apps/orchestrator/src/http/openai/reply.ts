@@ -1,4 +1,4 @@
-import { EMPTY_RUN, fold, textsOf, type Tokens } from "@toolbus/agent-client";
+import { EMPTY_RUN, fold, type PendingCall, textsOf, type Tokens } from "@toolbus/agent-client";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { FailedRunError } from "../../errors.ts";
 import type { NumberedEvent } from "../../runs/service.ts";
@@ -46,6 +46,9 @@ interface ReplyOptions {
   isTask: boolean;
   /** Why the user's answer was not taken, when the reply asks a question again. */
   problems?: string;
+  /** What is left of the pause that `events` repeat. */
+  stillPending?: PendingCall[];
+  isStaff?: boolean;
   onDelta?: (delta: Delta) => void;
 }
 
@@ -68,7 +71,8 @@ const failedRun = (status: ContentfulStatusCode, code: string, message: string):
   new FailedRunError({ status, code, message, headers: NO_RETRY });
 
 /** Follows one invocation of a run and words it as a chat reply. Throws a `FailedRunError` when the run fails. */
-export async function readReply({ runId, events, words, isTask, problems, onDelta }: ReplyOptions): Promise<Reply> {
+export async function readReply(options: ReplyOptions): Promise<Reply> {
+  const { runId, events, words, isTask, problems, stillPending, isStaff, onDelta } = options;
   const sendContent = streamText(words.restarted, (content) => onDelta?.({ content }));
   const sendReasoning = streamText(words.restarted, (text) => onDelta?.({ reasoning_content: text }));
   let state = EMPTY_RUN;
@@ -92,7 +96,7 @@ export async function readReply({ runId, events, words, isTask, problems, onDelt
       status === "paused" &&
         (call?.question
           ? questionNotice(words, call.name, call.question, pause, problems)
-          : approvalNotice(words, pending, pause)),
+          : approvalNotice(words, stillPending ?? pending, pause, isStaff)),
     ];
     const content = paragraphs.filter(Boolean).join(BREAK);
     sendContent(content, true);

@@ -5,7 +5,7 @@ import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { ApiError, asApiError, FailedRunError } from "../../errors.ts";
 import { type Assistants, TASK_ASSISTANT } from "../../assistants/index.ts";
-import { requireAssistant, requireOwner } from "../../runs/rights.ts";
+import { isStaff, requireAssistant, requireOwner } from "../../runs/rights.ts";
 import type { Runs } from "../../runs/service.ts";
 import type { Threads } from "../../runs/threads.ts";
 import { type Env, readBody } from "../middleware.ts";
@@ -59,10 +59,10 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
       .map(({ name, description }) => ({ id: name, object: "model", created, owned_by: "toolbus", description }));
 
   function findModel(c: Context<Env>, id: string): ModelView {
-    if (assistants.find(id)) requireAssistant(c.get("identity"), id);
     const all = models(c);
     const model = all.find((each) => each.id === id);
     if (model) return model;
+    if (assistants.find(id)) requireAssistant(c.get("identity"), id);
     const message = `There is no such model. Choose an assistant: ${all.map((each) => each.id).join(", ")}.`;
     throw new ApiError({ status: 404, code: "model_not_found", message });
   }
@@ -106,17 +106,24 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
     const request = await readBody(c, chatRequestSchema, "chat completion request");
     const model = findModel(c, request.model).id;
     const conversation = readConversation(request.messages);
-    const { run, after, words, problems } = await takeTurn(options, c, model, conversation);
+    const { run, after, looksOn, ...wording } = await takeTurn(options, c, model, conversation);
 
     async function read(onDelta?: (delta: Delta) => void): Promise<Reply> {
       try {
         const events = runs.events(c.get("identity"), run, after, signal);
         const isTask = run.assistant === TASK_ASSISTANT.name;
-        return await readReply({ runId: run.id, events, words, isTask, problems, onDelta });
+        return await readReply({
+          ...wording,
+          runId: run.id,
+          events,
+          isTask,
+          isStaff: isStaff(c.get("identity")),
+          onDelta,
+        });
       } catch (error) {
         if (!signal.aborted) throw error;
         // This protocol has no way to reattach.
-        await runs.cancel(run);
+        if (!looksOn) await runs.cancel(run);
         throw new FailedRunError({ status: 409, code: "cancelled", message: "The client hung up." });
       }
     }
