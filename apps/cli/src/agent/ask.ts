@@ -21,12 +21,15 @@ import type { Prompts } from "./keyboard.ts";
 interface Conversing extends Following, Partial<Prompts> {
   /** The `toolCallId` of the only call whose questions to prompt for. */
   only?: string;
+  /** The caller is staff, in another's run. */
+  isOthers?: boolean;
 }
 
 /** The pending calls that the caller can only wait for. */
-async function upToStaff(pending: PendingCall[] = [], to: Orchestrator): Promise<PendingCall[]> {
-  const calls = pending.filter(({ approver }) => approver === "staff");
-  return calls.length === 0 || (await isStaff(to)) ? [] : calls;
+async function upToOthers(pending: PendingCall[] = [], { orchestrator, isOthers }: Conversing): Promise<PendingCall[]> {
+  if (isOthers) return pending.filter(({ approver }) => !approver);
+  const calls = pending.filter(({ approver }) => approver);
+  return calls.length === 0 || (await getMe(orchestrator)).staff ? [] : calls;
 }
 
 /** Asks for a call's approval, and sends the decision. It gives nothing if there was none. */
@@ -67,7 +70,7 @@ async function settle(runId: string, follower: Follower, first: Ending, conversi
   let ending = first;
   while (confirm ?? fill) {
     const { pending = [] } = ending;
-    const waiting = await upToStaff(pending, orchestrator);
+    const waiting = await upToOthers(pending, conversing);
     const call = pending.find((each) => !waiting.includes(each) && (only === undefined || each.toolCallId === only));
     if (!call) break;
     const { question } = call;
@@ -97,7 +100,7 @@ async function finish(
 ): Promise<Outcome> {
   const outcome = { ...(await settle(run.runId, follower, first, conversing)), ...follower.seen(), ...run };
   const { screen, orchestrator, language } = conversing;
-  const waiting = await upToStaff(outcome.pending, orchestrator);
+  const waiting = await upToOthers(outcome.pending, conversing);
   printOutcome(screen, outcome, { sample: orchestrator.sample, language, waiting });
   return outcome;
 }
@@ -145,7 +148,9 @@ export async function decide(
   // Where a pause is for both its user and staff, only the orchestrator knows which calls are whose.
   const isMixed = new Set(run.pending.map(({ approver }) => approver)).size > 1;
   const ids = calls ?? (isMixed ? undefined : run.pending.map(({ id }) => id));
-  return resume(run, options, () => decideRun(options.orchestrator, run.id, approved, ids, reason));
+  const me = run.pending.some(({ approver }) => approver) ? await getMe(options.orchestrator) : undefined;
+  const isOthers = me && (me.name !== run.caller || me.user !== run.user);
+  return resume(run, { ...options, isOthers }, () => decideRun(options.orchestrator, run.id, approved, ids, reason));
 }
 
 /** Answers a run's question with `content`, or else through the prompts, and shows the rest of it. */

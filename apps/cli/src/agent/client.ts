@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import {
+  type Me,
   meSchema,
   type RunEvent,
   runEventSchema,
@@ -186,8 +187,8 @@ export async function listAssistants(to: Orchestrator): Promise<string[]> {
   return (await fetchJson(to, { path: "/v1/info" }, schema, "a description of a stack")).assistants;
 }
 
-export async function isStaff(to: Orchestrator): Promise<boolean> {
-  return (await fetchJson(to, { path: "/v1/me" }, meSchema, "a caller")).staff;
+export function getMe(to: Orchestrator): Promise<Me> {
+  return fetchJson(to, { path: "/v1/me" }, meSchema, "a caller");
 }
 
 /** `calls` are ids in the run's `pending`. The default is all that are the caller's to decide. */

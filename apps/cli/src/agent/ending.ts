@@ -90,16 +90,18 @@ const FOR_STAFF: Record<Language, string> = {
 interface Reader {
   sample: boolean;
   language: Language;
-  /** The pending calls that only staff can approve, unless the reader is staff. */
+  /** The pending calls that are not the reader's to approve: all for staff, or all for the run's user. */
   waiting: PendingCall[];
 }
 
 function pauseAdvice({ runId, pending = [] }: Outcome, { sample, language, waiting }: Reader): string[] {
   const run = `${runId}${sample ? " --sample" : ""}`;
   const own = pending.filter((call) => !waiting.includes(call));
-  const forStaff = [FOR_STAFF[language], `  toolbus runs show ${runId}`, `  toolbus reject ${run}`];
+  const advice = waiting[0]?.approver
+    ? [FOR_STAFF[language], `  toolbus runs show ${runId}`, `  toolbus reject ${run}`]
+    : ["This waits for the run's own user."];
   return [
-    ...(waiting.length > 0 ? [...waiting.flatMap(pendingLines), ...forStaff] : []),
+    ...(waiting.length > 0 ? [...waiting.flatMap(pendingLines), ...advice] : []),
     ...(own.length > 0 ? waitingAdvice(own, run) : []),
   ];
 }
