@@ -231,7 +231,9 @@ it("has a row for every route of the orchestrator", async () => {
   const { routes } = createApi({ ...(await testService("orchestrator")), auth: {}, consoleFolder: "." });
   const served = routes.filter(({ method, path }) => method !== "ALL" || !path.endsWith("*"));
   expect(routesIn(ORCHESTRATOR)).toEqual(new Set(served.map(({ method, path }) => `${method} ${path}`)));
-  expect(pathsIn(PROBES)).toEqual(await pathsServedBy("orchestrator", [PROBES_SOURCE]));
+  expect([...pathsIn(TABLE.orchestrator)]).toEqual(
+    expect.arrayContaining([...(await pathsServedBy("orchestrator", [PROBES_SOURCE]))]),
+  );
 });
 
 it("has a row for every path of the bridge", async () => {

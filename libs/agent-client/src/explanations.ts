@@ -115,6 +115,10 @@ const FAILURES: Record<string, Explanation> = {
 
   missing_key: BAD_KEY,
   invalid_key: BAD_KEY,
+  invalid_user: zh(
+    "伺服器無法辨識你的使用者名稱。請管理者檢查後端送出的 Toolbus-User 標頭。",
+    "服务器无法识别你的用户名。请管理员检查后端发送的 Toolbus-User 请求头。",
+  ),
   key_revoked: KEY_REVOKED,
   forbidden: zh("你沒有這項操作的權限。請向管理者申請。", "你没有这项操作的权限。请向管理员申请。"),
   rate_limited: RATE_LIMITED,

@@ -81,7 +81,10 @@ export async function* backwards(storage: Storage, address: Address, before?: nu
   const last =
     before === undefined ? await getMessage(storage, address.stream, { last_by_subj: address.subject }) : undefined;
   if (last) yield last;
-  for (let end = before ?? last?.seq ?? 0, width = 1; end > 1; end -= width, width *= 2) {
+  const from = before ?? last?.seq ?? 0;
+  // So that a short list does not search through all that others have stored before it.
+  const oldest = (from > 1 && (await messageAfter(storage, address, 0))?.seq) || from;
+  for (let end = from, width = 1; end > oldest; end -= width, width *= 2) {
     yield* between(Math.max(0, end - width - 1), end);
   }
 }
