@@ -2,6 +2,7 @@ import { getRequestListener } from "@hono/node-server";
 import { type AuthContext, openAuth } from "@toolbus/access";
 import { createBudget, type HttpService, serveHttp, within } from "@toolbus/runtime";
 import { type AgentDefaults, type Assistants, openAssistants } from "./assistants/index.ts";
+import { shareStaffRules } from "./assistants/staff-tools.ts";
 import { createApi } from "./http/app.ts";
 import { meterRuns } from "./runs/metrics.ts";
 import { answerChecks } from "./runs/model-check.ts";
@@ -22,6 +23,7 @@ export { type AgentDefaults, type Assistants, loadAssistants } from "./assistant
 export { prepareEvaluation, type Trial } from "./cases/evaluate.ts";
 export { findThreadsOf } from "./runs/user-data.ts";
 export { readCase } from "./cases/file.ts";
+export { createApi } from "./http/app.ts";
 export { findUnverified } from "./runs/grounding/index.ts";
 export { askOrchestrator, checkModel, type ModelReport } from "./runs/model-check.ts";
 export type { Triggers } from "./triggers/index.ts";
@@ -61,7 +63,7 @@ export async function startOrchestrator(
   options: OrchestratorOptions,
 ): Promise<HttpService & { assistants: Assistants; triggers: Triggers }> {
   const { settings, telemetry, mcpUrl } = options;
-  const assistants = await openAssistants(settings, options.defaults);
+  const assistants = await shareStaffRules(options.bus, await openAssistants(settings, options.defaults));
   const [auth, store] = await Promise.all([openAuth(options), openStore(options)]);
   await upgradeStore(options, store).catch(explainFullStorage);
   if (!options.bus.transient) await options.bus.events.keepFor(settings.TOOLBUS_EVENT_TTL);

@@ -8,3 +8,11 @@ export { forbidden, type Refusal } from "./refusals.ts";
 export { bearsToken } from "./scopes.ts";
 export { openUsage, type Usage } from "./usage.ts";
 export { COUNTS, eraseUsage, readUsage, sumUsage, USAGE_DAYS } from "./usage-store.ts";
+export {
+  isFromOrchestrator,
+  isUnderStaff,
+  refusalOfDirectCall,
+  type StaffRule,
+  storeStaffRules,
+  watchStaffRules,
+} from "./staff-tools.ts";

@@ -127,7 +127,12 @@ const FAILURES: Record<string, Explanation> = {
     "目前連不上登入服務，無法確認你的身分。請稍後再試。",
     "当前连不上登录服务，无法确认你的身份。请稍后重试。",
   ),
+  invalid_user: zh(
+    "伺服器無法辨識你的使用者名稱。請管理者檢查後端送出的 Toolbus-User 標頭。",
+    "服务器无法识别你的用户名。请管理员检查后端发送的 Toolbus-User 请求头。",
+  ),
   key_revoked: KEY_REVOKED,
+  forbidden: zh("你沒有這項操作的權限。請向管理者申請。", "你没有这项操作的权限。请向管理员申请。"),
   rate_limited: RATE_LIMITED,
   invalid_request: zh(
     "伺服器不接受這個請求，例如問題太長。請依詳細原因修改後再試。",
@@ -155,6 +160,17 @@ const FAILURES: Record<string, Explanation> = {
   not_awaiting_approval: zh(
     "這項操作已在別處決定或取消。請查看對話的最新內容。",
     "这项操作已在别处决定或取消。请查看对话的最新内容。",
+  ),
+  awaiting_staff: {
+    en: "This chat waits for staff to decide. Start a new chat, or withdraw the request.",
+    ...zh(
+      "這段對話正在等待工作人員核准。請開始新的對話，或先撤回申請。",
+      "这段对话正在等待工作人员审批。请开始新的对话，或先撤回申请。",
+    ),
+  },
+  staff_only: zh(
+    "這項操作必須由工作人員核准。請透過助理提出，並等候他們決定。",
+    "这项操作必须由工作人员审批。请通过助手提出，并等待他们决定。",
   ),
   run_not_ended: zh(
     "這次提問還沒結束。請先處理等待中的操作，或等它結束後再試。",
