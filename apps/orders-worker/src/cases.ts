@@ -4,7 +4,7 @@ import { findExample } from "./examples.ts";
 import { type Money, money, written } from "./money.ts";
 import type { Order } from "./order.ts";
 import { isFor, type ReturnRecord, type StaffDecision } from "./return-record.ts";
-import type { returnDetails } from "./schemas.ts";
+import { decisionDetails, type returnDetails } from "./schemas.ts";
 import type { Shop } from "./shop.ts";
 import { type Standing, standingOf } from "./standing.ts";
 
@@ -55,7 +55,7 @@ export function detailsOf(request: Case): z.infer<typeof returnDetails> {
     state,
     requestedRefund: record.refund,
     refund: due,
-    decisions: decisions.map(({ refundedMinor: _, ...decision }) => decision),
+    decisions: decisions.map((decision) => decisionDetails.parse(decision)),
     next: nextDecisions(request),
   };
 }

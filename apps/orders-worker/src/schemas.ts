@@ -126,6 +126,8 @@ export const listReturnsInput = z.object({
   ...pageInput(20).shape,
 });
 
+export const decisionDetails = decisionSummary.extend({ decidedAt: z.string(), by: z.string() });
+
 /** A request as staff see it. */
 export const returnDetails = subject.extend({
   return_id: z.string(),
@@ -144,7 +146,7 @@ export const returnDetails = subject.extend({
     .describe("Lapsed: the order was shipped before it was cancelled. Replaced: another sale now has its number."),
   requestedRefund: moneySchema.describe("What the customer was told when they asked."),
   refund: moneySchema.describe("What is still due."),
-  decisions: z.array(decisionSummary.extend({ decidedAt: z.string(), by: z.string() })).describe("First to last."),
+  decisions: z.array(decisionDetails).describe("First to last."),
   next: z.array(z.enum(DECISIONS)).describe("The decisions that decide_return takes now."),
 });
 

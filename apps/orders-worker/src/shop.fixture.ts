@@ -1,10 +1,10 @@
-import { connectBus, errorOf, textOf } from "@toolbus/bus";
+import { type Bus, type Caller, type CloudEvent, connectBus, errorOf, type ServiceContext, textOf } from "@toolbus/bus";
 import { addDays, dayAt } from "@toolbus/runtime";
-import { inspect, startNats, testService } from "@toolbus/testkit";
+import { inspect, type Inspector, startNats, testService } from "@toolbus/testkit";
 import { onTestFinished } from "vitest";
 import type { Order } from "./order.ts";
-import { shopSettings } from "./settings.ts";
-import { openShop } from "./shop.ts";
+import { type ShopSettings, shopSettings } from "./settings.ts";
+import { openShop, type Shop } from "./shop.ts";
 import { ordersTools } from "./worker.ts";
 
 export const daysAgo = (days: number): string => addDays(dayAt(new Date(), "Asia/Shanghai"), -days);
@@ -27,8 +27,21 @@ export const order = (id: string, changes?: Partial<Order>): Order => ({
   ...changes,
 });
 
-/** A worker on a NATS of its own. `call` gives the result's data with its `text`, or the `code` of its failure. */
-export async function startShop(...orders: Order[]) {
+interface TestShop {
+  bus: Bus;
+  context: ServiceContext<ShopSettings>;
+  shop: Shop;
+  inspector: Inspector;
+  /** Gives the result's data with its `text`, or the `code` of its failure. */
+  call(this: void, tool: string, args?: Record<string, unknown>, caller?: Caller): Promise<Record<string, unknown>>;
+  /** Those whose type begins so. */
+  events(this: void, prefix: string): Promise<CloudEvent[]>;
+  /** Requests a return, as Ann by default, and gives its id. */
+  request(this: void, orderId: string, caller?: Caller): Promise<string>;
+}
+
+/** A worker on a NATS of its own. */
+export async function startShop(...orders: Order[]): Promise<TestShop> {
   const nats = await startNats();
   const service = await testService("orders-worker", {}, shopSettings);
   const bus = await connectBus({ servers: [nats.url], ...service });
@@ -42,7 +55,7 @@ export async function startShop(...orders: Order[]) {
   if (orders.length > 0) await shop.store.save(orders);
   await bus.serve({ name: "orders-worker", tools: await ordersTools(context) });
 
-  async function call(tool: string, args: Record<string, unknown> = {}, caller?: { name: string }) {
+  async function call(tool: string, args: Record<string, unknown> = {}, caller?: Caller) {
     const result = await bus.call(tool, args, { caller });
     return { ...Object(result.structuredContent), code: errorOf(result)?.code, text: textOf(result) };
   }
@@ -53,7 +66,7 @@ export async function startShop(...orders: Order[]) {
     return found;
   }
 
-  const request = async (order_id: string, caller = ANN): Promise<string> =>
+  const request = async (order_id: string, caller: Caller = ANN): Promise<string> =>
     (await call("request_return", { order_id, reason: `Chipped ${order_id}` }, caller)).return_id;
 
   return { bus, context, shop, inspector, call, events, request };

@@ -28,7 +28,7 @@ test.each([
       expect(result.refund?.amount ?? amount).toBe(amount);
       expect(result.text).toMatch(words);
       expect(JSON.stringify(result)).not.toMatch(/sam\b|Chipped/);
-      if (state !== "open") expect(result.text).not.toMatch(/due within|can be returned|可以退货/);
+      expect(/due within|can be returned|天内退还|可以退货/.test(result.text)).toBe(state === "open");
     }
   }
   const { alreadyRefunded } = await call("calc_refund", { order_id: "A" }, ANN);

@@ -162,7 +162,7 @@ export function upsertTool(shop: Shop, events: EventStream): Tool {
       const [created, isChanged] = [!before, changesBetween(before, order).length > 0];
       const data = { orderId: id, created, status, previousStatus: before?.status };
       if (isChanged) await events.record({ type: "toolbus.order.updated", subject: id, data, customer, caller });
-      if (before && (isBehind(order, before) || !isSameSale(before, order))) await shop.returns.touch([id]);
+      if (before && isBehind(order, before) && isSameSale(before, order)) await shop.returns.touch([id]);
       const outcome = created ? "was added" : isChanged ? "was updated" : "was already as given";
       return structured(
         { ...orderData(order), customer, created, changed: isChanged },

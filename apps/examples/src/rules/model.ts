@@ -37,8 +37,12 @@ function resultOf(turn: Turn, call: Call): Observation | undefined {
 }
 
 /** Only the order tools and the sample data word their errors in Chinese, so the rest go by their code. */
-function failure({ say, language }: Turn, { text, args, ...result }: Observation): string {
-  const [subject, code] = [String(args.city ?? args.order_id ?? result.name), String(result.code)];
+function failure(
+  { say, language }: Turn,
+  { text, args, ...result }: Observation,
+  subject = String(args.city ?? args.order_id),
+): string {
+  const code = String(result.code);
   const offered = /Ask for one of these: (.+)\.$/m.exec(text)?.[1]?.split("; ") ?? [];
   const list = offered.map((label, index) => `(${index + 1}) ${label}`);
   const cause = language === "en" || /^\p{Script=Han}/u.test(text) ? [text] : [];
@@ -159,8 +163,9 @@ function listSteps(turn: Turn, { asksWhen, asksOlder }: OrderRequest): Step[] {
   const result = resultOf(turn, call);
   if (!result) return [call];
   if (result.code === "forbidden" || result.code === "customer_required") return [say.cannotList, say.whichOrder];
+  if (result.failed) return [failure(turn, result, say.listExample)];
   const hasMore = pagedSchema.safeParse(result.data).success;
-  return [report(turn, call), ...(hasMore ? [say.howToSeeOlder] : []), ...(asksWhen ? [say.noEstimate] : [])];
+  return [result.text, ...(hasMore ? [say.howToSeeOlder] : []), ...(asksWhen ? [say.noEstimate] : [])];
 }
 
 /** It only reads, whatever the event or the trigger's prompt says. */

@@ -139,7 +139,11 @@ export async function openImports(bus: Bus): Promise<Imports> {
         cause: error,
       });
     });
-    if (!head || (await heads.swap("head", head, current?.revision)) === undefined) return undefined;
+    if (!head) return undefined;
+    if ((await heads.swap("head", head, current?.revision)) === undefined) {
+      await shards.clear(pathOf(generation)).catch(leftForNextImport);
+      return undefined;
+    }
     await shards.clear(["shard"], generation).catch(leftForNextImport);
     return head;
   }
@@ -179,7 +183,9 @@ export async function openImports(bus: Bus): Promise<Imports> {
 
   return {
     exist,
-    begin: async () => void (await heads.update("head", (head) => (head ? undefined : EMPTY))),
+    async begin() {
+      await heads.swap("head", EMPTY, undefined);
+    },
     find: (key) =>
       reading(async (head) => (await readShard(head, shardOf(key, head.shards))).filter(({ id }) => idKey(id) === key)),
     positions: async (...which) => (await reading(async (head) => (await indexOf(head))(...which))) ?? [],

@@ -16,7 +16,7 @@ export interface MergeOptions {
   onReused?(id: string): void;
   /** The export differs from an updated order and is not known to be newer, so the order stays as it is. */
   onKept?(id: string): void;
-  /** An order goes back to an earlier state, or becomes another sale, which can reopen a request. */
+  /** An order goes back to an earlier state, which can reopen a request. */
   onSetBack?(id: string): void;
 }
 
@@ -67,7 +67,7 @@ function rowFor(
     return row;
   }
   if (!isSame) options.onReused?.(fresh.id);
-  if (!isSame || isBehind(next, before)) options.onSetBack?.(fresh.id);
+  else if (isBehind(next, before)) options.onSetBack?.(fresh.id);
   return update ? { ...next, replaces: update.id } : next;
 }
 
