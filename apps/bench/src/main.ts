@@ -12,11 +12,12 @@ import { createRig, type Rig } from "./rig/rig.ts";
 import { scrapers } from "./scrapers.ts";
 import { slowReplica } from "./slow-replica.ts";
 import { storage } from "./storage.ts";
+import { users } from "./users.ts";
 
 type Benchmark = (rig: Rig, quick: boolean) => Promise<void>;
 
 const BENCHMARKS = new Map<string, Benchmark>(
-  Object.entries({ echo, scrapers, "slow-replica": slowReplica, memory, catalogue, faults, agent, storage }),
+  Object.entries({ echo, scrapers, "slow-replica": slowReplica, memory, catalogue, faults, agent, storage, users }),
 );
 const BENCHMARK_LIMIT_MS = 10 * 60_000;
 

@@ -1,9 +1,10 @@
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { inspect, startNats, TOOLBUS } from "@toolbus/testkit";
 import { holdReply, startFakeGemini } from "@toolbus/testkit/fakes/gemini";
-import { PNG } from "@toolbus/testkit/fakes/images";
 import { expect, it } from "vitest";
 import { connectClient, newMachine, using } from "./fixtures.ts";
+
+const PNG = Buffer.from("\x89PNG\r\n\x1a\n", "latin1").toString("base64");
 
 const TOOLS = `
 const tool = (name, handler, readOnlyHint) => ({ name, inputSchema: { type: "object" }, annotations: { readOnlyHint }, handler });
@@ -27,7 +28,7 @@ async function start() {
   const jetStream = using(await inspect(nats));
   const machine = newMachine({ ...using(gemini).variables, NATS_URL: nats.url });
   machine.write("tools.mjs", TOOLS);
-  machine.write("toolbus.yaml", "workers:\n  - module: tools.mjs\n");
+  machine.write("toolbus.yaml", "workers:\n  own: { module: ./tools.mjs }\n");
   const toolbus = async (...args) => {
     const outcome = await machine.run(args);
     expect(outcome, outcome.stderr).toMatchObject({ code: 0 });
@@ -48,7 +49,11 @@ async function start() {
       body: JSON.stringify(body),
     }).then((response) => response.text());
   const ask = (who, content, threadId = crypto.randomUUID()) =>
-    post(`${stack.url}/v1/agents/default`, who, { threadId, messages: [{ id: "1", role: "user", content }] });
+    post(`${stack.url}/v1/agents/default`, who, {
+      threadId,
+      runId: crypto.randomUUID(),
+      messages: [{ id: "1", role: "user", content }],
+    });
   const json = async (...args) => JSON.parse((await toolbus(...args)).stdout);
   return { machine, stack, jetStream, held, toolbus, json, keyOf, post, ask };
 }

@@ -6,7 +6,7 @@ const REPLY_LIMIT_MS = 20_000;
 /** One MCP session over Streamable HTTP, with a kept-alive connection for each caller. */
 export interface McpClient {
   /** Resolves with the result's first text. Rejects on anything but a successful result under this call's id. */
-  call(caller: number, tool: string, args: object): Promise<string>;
+  call(caller: number, tool: string, args: object, user?: string): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -36,7 +36,7 @@ export async function connectMcp(url: string, key?: string): Promise<McpClient> 
   if (key) headers.push("authorization", `Bearer ${key}`);
   let lastId = 0;
 
-  function post(caller: number, message: object): Promise<Reply> {
+  function post(caller: number, message: object, user?: string): Promise<Reply> {
     const connection = (connections[caller] ??= new Client(origin, {
       headersTimeout: REPLY_LIMIT_MS,
       bodyTimeout: REPLY_LIMIT_MS,
@@ -46,7 +46,12 @@ export async function connectMcp(url: string, key?: string): Promise<McpClient> 
       let status = 0;
       let session: unknown;
       connection.dispatch(
-        { method: "POST", path, headers, body: JSON.stringify(message) },
+        {
+          method: "POST",
+          path,
+          headers: user ? [...headers, "toolbus-user", user] : headers,
+          body: JSON.stringify(message),
+        },
         {
           // undici tells this kind of handler from its older one by this method.
           onRequestStart: () => undefined,
@@ -70,9 +75,13 @@ export async function connectMcp(url: string, key?: string): Promise<McpClient> 
   await post(0, { jsonrpc: "2.0", method: "notifications/initialized" });
 
   return {
-    async call(caller, name, args) {
+    async call(caller, name, args, user) {
       const id = ++lastId;
-      const reply = await post(caller, { jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: args } });
+      const reply = await post(
+        caller,
+        { jsonrpc: "2.0", id, method: "tools/call", params: { name, arguments: args } },
+        user,
+      );
       return String(resultOf(reply, id).content?.[0]?.text);
     },
     async close() {

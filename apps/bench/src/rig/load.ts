@@ -18,7 +18,7 @@ export interface Measurement {
 }
 
 /** Calls the echo tool, or its like, with a text that no other call of the load has. */
-export function echoCall(client: McpClient, toolOf: (n: number) => string = () => "echo"): Call {
+export function echoCall(client: Pick<McpClient, "call">, toolOf: (n: number) => string = () => "echo"): Call {
   return async (caller, n) => {
     const text = `call ${n}`;
     const reply = await client.call(caller, toolOf(n), { text });

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { judge, median, print } from "./figures.ts";
+import { type Call, echoCall, interleave, measure } from "./rig/load.ts";
+import { cpuMicroseconds } from "./rig/processes.ts";
+import type { Rig, Target } from "./rig/rig.ts";
+
+const CALLERS = 64;
+const FEW_USERS = 10;
+const MARGIN = 1.2;
+const FULL = { users: 100_000, warmUp: 20_000, rounds: 20 };
+const QUICK = { users: 1000, warmUp: 300, rounds: 2 };
+
+const usageSchema = z.array(z.object({ calls: z.number() }));
+
+interface Shop extends Target {
+  users: number;
+  /** As the next user in turn. */
+  call: Call;
+  rates: number[];
+  /** Throws unless each user and each call so far is in the stored usage. */
+  checkUsage(): Promise<void>;
+}
+
+async function shopOf(rig: Rig, users: number): Promise<Shop> {
+  const stack = await rig.toolbus({ key: ["--for-users"] });
+  let made = 0;
+  const nextUser = (): string => `customer-${String(made++ % users).padStart(6, "0")}@example.test`;
+  const call = echoCall({ call: (caller, tool, args) => stack.client.call(caller, tool, args, nextUser()) });
+  async function checkUsage(): Promise<void> {
+    const { stdout } = await stack.machine.run(["usage", "--by", "user", "--json"]);
+    const rows = usageSchema.parse(JSON.parse(stdout));
+    const calls = rows.reduce((sum, row) => sum + row.calls, 0);
+    if (rows.length === users && calls === made) return;
+    throw new Error(`${users} users made ${made} calls, but usage has ${rows.length} users and ${calls} calls.`);
+  }
+  return { ...stack, users, call, rates: [], checkUsage };
+}
+
+/** Whether a call gets dearer with the number of a backend's users. Each of the many makes one of the measured calls. */
+export async function users(rig: Rig, quick: boolean): Promise<void> {
+  const { users: manyUsers, warmUp, rounds } = quick ? QUICK : FULL;
+  const [few, many] = [await shopOf(rig, FEW_USERS), await shopOf(rig, manyUsers)];
+  await measure(few, { callers: CALLERS, calls: warmUp, call: few.call });
+  await measure(many, { callers: CALLERS, calls: manyUsers, call: many.call });
+  await many.checkUsage();
+
+  // Usage is stored after a round has ended, so the CPU is read around all of them.
+  const shops = [few, many];
+  const before = shops.map(({ pids }) => cpuMicroseconds(pids));
+  for (const shop of interleave(shops, rounds)) {
+    const load = { callers: CALLERS, calls: manyUsers / rounds, call: shop.call };
+    shop.rates.push((await measure(shop, load)).callsPerSecond);
+  }
+  await Promise.all(shops.map((shop) => shop.checkUsage()));
+  const cpu = shops.map(({ pids }, at) => (cpuMicroseconds(pids) - (before[at] ?? Number.NaN)) / manyUsers);
+
+  for (const [at, { users: count, rates }] of shops.entries())
+    print(`${count} users: ${cpu[at]?.toFixed(0)} µs of CPU a call, ${median(rates).toFixed(0)} calls/s`);
+  const [ofFew = Number.NaN, ofMany = Number.NaN] = cpu;
+  judge(`CPU a call, ${manyUsers} users against ${FEW_USERS}`, ofMany / ofFew, { atMost: MARGIN });
+}
