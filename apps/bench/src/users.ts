@@ -7,8 +7,10 @@ import type { Rig, Target } from "./rig/rig.ts";
 const CALLERS = 64;
 const FEW_USERS = 10;
 const MARGIN = 1.2;
-const FULL = { users: 100_000, warmUp: 20_000, rounds: 20 };
-const QUICK = { users: 1000, warmUp: 300, rounds: 2 };
+/** A prime, so that the calls come to every user, and any stretch of them is spread over all. */
+const STRIDE = 7919;
+const FULL = { users: 100_000, warmUp: 40_000, rounds: 20, calls: 2000 };
+const QUICK = { users: 1000, warmUp: 300, rounds: 2, calls: 300 };
 
 const usageSchema = z.array(z.object({ calls: z.number() }));
 
@@ -24,7 +26,7 @@ interface Shop extends Target {
 async function shopOf(rig: Rig, users: number): Promise<Shop> {
   const stack = await rig.toolbus({ key: ["--for-users"] });
   let made = 0;
-  const nextUser = (): string => `customer-${String(made++ % users).padStart(6, "0")}@example.test`;
+  const nextUser = (): string => `customer-${String((made++ * STRIDE) % users).padStart(6, "0")}@example.test`;
   const call = echoCall({ call: (caller, tool, args) => stack.client.call(caller, tool, args, nextUser()) });
   async function checkUsage(): Promise<void> {
     const { stdout } = await stack.machine.run(["usage", "--by", "user", "--json"]);
@@ -36,9 +38,9 @@ async function shopOf(rig: Rig, users: number): Promise<Shop> {
   return { ...stack, users, call, rates: [], checkUsage };
 }
 
-/** Whether a call gets dearer with the number of a backend's users. Each of the many makes one of the measured calls. */
+/** Whether a call gets dearer with the number of a backend's users. No two measured calls are by the same one of the many. */
 export async function users(rig: Rig, quick: boolean): Promise<void> {
-  const { users: manyUsers, warmUp, rounds } = quick ? QUICK : FULL;
+  const { users: manyUsers, warmUp, rounds, calls } = quick ? QUICK : FULL;
   const [few, many] = [await shopOf(rig, FEW_USERS), await shopOf(rig, manyUsers)];
   await measure(few, { callers: CALLERS, calls: warmUp, call: few.call });
   await measure(many, { callers: CALLERS, calls: manyUsers, call: many.call });
@@ -48,11 +50,10 @@ export async function users(rig: Rig, quick: boolean): Promise<void> {
   const shops = [few, many];
   const before = shops.map(({ pids }) => cpuMicroseconds(pids));
   for (const shop of interleave(shops, rounds)) {
-    const load = { callers: CALLERS, calls: manyUsers / rounds, call: shop.call };
-    shop.rates.push((await measure(shop, load)).callsPerSecond);
+    shop.rates.push((await measure(shop, { callers: CALLERS, calls, call: shop.call })).callsPerSecond);
   }
   await Promise.all(shops.map((shop) => shop.checkUsage()));
-  const cpu = shops.map(({ pids }, at) => (cpuMicroseconds(pids) - (before[at] ?? Number.NaN)) / manyUsers);
+  const cpu = shops.map(({ pids }, at) => (cpuMicroseconds(pids) - (before[at] ?? Number.NaN)) / (rounds * calls));
 
   for (const [at, { users: count, rates }] of shops.entries())
     print(`${count} users: ${cpu[at]?.toFixed(0)} µs of CPU a call, ${median(rates).toFixed(0)} calls/s`);

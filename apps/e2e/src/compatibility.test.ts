@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { createMachine, installOnce, runProgram, startNats } from "@toolbus/testkit";
+import { createMachine, inspect, installOnce, runProgram, startNats } from "@toolbus/testkit";
 import { startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { beforeAll, describe, expect, it } from "vitest";
 import { connectClient, newMachine, using, VIENNA } from "./fixtures.ts";
@@ -100,6 +100,26 @@ describe.runIf(import.meta.env.MODE === "compatibility").each(RELEASES)("against
       traceId: paused.traceId,
     });
     expect(await succeed(current, "orders", "returns")).toContain("A2");
+  });
+
+  it("the threads of its customers' keys are exported and erased, before any stack has upgraded them", async () => {
+    const nats = using(await startNats());
+    const variables = { NATS_URL: nats.url, TOOLBUS_SAMPLE: "1" };
+    const [old, current] = [oldMachine(variables), newMachine(variables)];
+    const { url, ...stack } = await old.up();
+    for (const name of ["live", "revoked", "other"]) {
+      const key = await succeed(old, "keys", "create", name, "--customer", name === "other" ? "C-2" : "C-1");
+      const asking = oldMachine({ TOOLBUS_ORCHESTRATOR_URL: url, TOOLBUS_API_KEY: key.trim() });
+      await succeed(asking, "ask", `Cancel order ORD003, says the ${name} key`);
+    }
+    await stack.stop();
+    await succeed(current, "keys", "revoke", "revoked");
+
+    expect(JSON.parse(await succeed(current, "users", "export", "C-1")).threads).toHaveLength(2);
+    await succeed(current, "users", "erase", "C-1");
+    const stored = JSON.stringify(await using(await inspect(nats)).dump());
+    expect(stored).not.toMatch(/\bC-1\b|the (live|revoked) key/);
+    expect(stored).toContain("the other key");
   });
 
   it.each(["worker", "bridge"])("its %s works with today's other half", async (which) => {

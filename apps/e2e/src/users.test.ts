@@ -132,7 +132,7 @@ it("exports and erases all of one person's data, and leaves the rest whole", asy
 
   const { threads, usage, events } = await json("users", "export", "bob");
   const erased = await toolbus("users", "erase", ANN);
-  expect(erased.stdout).toMatch(/keys: 1\n {2}threads: 4\n {2}runs: 5\n {2}usage: \d+\n {2}events: 6\n$/);
+  expect(erased.stdout).toMatch(/keys: 1\n {2}threads: 4\n {2}runs: 5\n {2}usage rows: \d+\n {2}events: 6\n$/);
   expect(erased.stderr).toMatch(/keys: own\.\n.*traces, logs, backups/);
   expect(await running).toContain("cancelled");
   expect(await ask([own], "Hello")).toContain("invalid_key");

@@ -62,7 +62,12 @@ export async function exportUser(session: Session, id: string): Promise<void> {
   const { bus, where, keys, events, workers, findThreads } = await locate(session, "export", id);
   const threads = await findThreads();
   const usage = await sumUsage(readUsage(bus, { of: id }), ["day", "key", "assistant"]);
-  const counts: Record<string, number> = { keys: keys.length, threads: threads.count, usage: usage.length, events };
+  const counts: Record<string, number> = {
+    keys: keys.length,
+    threads: threads.count,
+    "usage rows": usage.length,
+    events,
+  };
   const byWorker: Record<string, object> = {};
   for (const { name, data } of workers) {
     byWorker[name] = await data.export(id);
@@ -92,7 +97,7 @@ export async function eraseUser(session: Session, id: string): Promise<void> {
   const counts: Record<string, number> = { keys: keys.length, ...(await threads.erase()) };
   for (const { data } of workers)
     for (const [kind, count] of Object.entries(await data.erase(id))) counts[kind] = (counts[kind] ?? 0) + count;
-  counts.usage = await eraseUsage(bus, id);
+  counts["usage rows"] = await eraseUsage(bus, id);
   counts.events = (await bus.events.erase({ customer: id })) + (await bus.events.erase({ user: id }));
   await record(bus, "toolbus.user.erased", id, counts);
   process.stdout.write(`${conclude("Erased from", counts, where, threads.otherIds)}\n`);
