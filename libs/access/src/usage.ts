@@ -113,7 +113,7 @@ export function openUsage(context: ServiceContext, now: Clock = Date.now): Usage
       counted.set(days, [...rows.values()].map((row) => without(person, row)).reduce(addRow, new Map<string, Row>()));
   }
 
-  const timer = setInterval(() => flushing ?? void flush(), FLUSH_MS).unref();
+  const timer = setInterval(() => void (flushing ??= storeAll()), FLUSH_MS).unref();
   const stopListening = bus.listen(FLUSH_TOPIC, (person) => {
     if (person) forget(person);
     return flush();

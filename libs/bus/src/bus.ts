@@ -64,7 +64,7 @@ export interface Bus {
    */
   request(topic: string, text: string, timeoutMs: number): Promise<"answered" | "absent" | "silent" | "unknown">;
   /** `broadcast` without a text, and gives every listener a fifth of a second to answer. */
-  gather(topic: string): Promise<void>;
+  gather(topic: string): Promise<unknown>;
   /** For the payloads of the calls that this connection makes and serves. */
   readonly budget: MemoryBudget;
   readonly events: EventStream;
@@ -135,7 +135,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
           return codeOf(error) === ErrorCode.NoResponders ? "absent" : "silent";
         },
       ),
-    gather: async (topic) => void (await gather(connection, topicSubject(topic))),
+    gather: (topic) => gather(connection, topicSubject(topic)),
     budget,
     events,
     clock: () => (clock ??= openClock(storage)),
