@@ -1,9 +1,10 @@
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { inspect, startNats, TOOLBUS } from "@toolbus/testkit";
 import { holdReply, startFakeGemini } from "@toolbus/testkit/fakes/gemini";
-import { PNG } from "@toolbus/testkit/fakes/images";
 import { expect, it } from "vitest";
 import { connectClient, newMachine, using } from "./fixtures.ts";
+
+const PNG = Buffer.from("\x89PNG\r\n\x1a\n", "latin1").toString("base64");
 
 const TOOLS = `
 const tool = (name, handler, readOnlyHint) => ({ name, inputSchema: { type: "object" }, annotations: { readOnlyHint }, handler });
@@ -27,7 +28,7 @@ async function start() {
   const jetStream = using(await inspect(nats));
   const machine = newMachine({ ...using(gemini).variables, NATS_URL: nats.url });
   machine.write("tools.mjs", TOOLS);
-  machine.write("toolbus.yaml", "workers:\n  - module: tools.mjs\n");
+  machine.write("toolbus.yaml", "workers:\n  own: { module: ./tools.mjs }\n");
   const toolbus = async (...args) => {
     const outcome = await machine.run(args);
     expect(outcome, outcome.stderr).toMatchObject({ code: 0 });
@@ -48,7 +49,11 @@ async function start() {
       body: JSON.stringify(body),
     }).then((response) => response.text());
   const ask = (who, content, threadId = crypto.randomUUID()) =>
-    post(`${stack.url}/v1/agents/default`, who, { threadId, messages: [{ id: "1", role: "user", content }] });
+    post(`${stack.url}/v1/agents/default`, who, {
+      threadId,
+      runId: crypto.randomUUID(),
+      messages: [{ id: "1", role: "user", content }],
+    });
   const json = async (...args) => JSON.parse((await toolbus(...args)).stdout);
   return { machine, stack, jetStream, held, toolbus, json, keyOf, post, ask };
 }
@@ -127,7 +132,7 @@ it("exports and erases all of one person's data, and leaves the rest whole", asy
 
   const { threads, usage, events } = await json("users", "export", "bob");
   const erased = await toolbus("users", "erase", ANN);
-  expect(erased.stdout).toMatch(/keys: 1\n {2}threads: 4\n {2}runs: 5\n {2}usage: \d+\n {2}events: 6\n$/);
+  expect(erased.stdout).toMatch(/keys: 1\n {2}threads: 4\n {2}runs: 5\n {2}usage rows: \d+\n {2}events: 6\n$/);
   expect(erased.stderr).toMatch(/keys: own\.\n.*traces, logs, backups/);
   expect(await running).toContain("cancelled");
   expect(await ask([own], "Hello")).toContain("invalid_key");
