@@ -61,8 +61,14 @@ const wordsOf = (answer: Record<string, unknown>): unknown[] =>
   Object.values(answer).map((value) => (typeof value === "number" ? { amount: value, temperature: value } : value));
 
 /** The tools that a resumed run is about to call. Nothing when it has no reason to wait for any. */
-function toolsToAwait({ run, recorder, crashed }: Invocation, messages: BaseMessage[]): string[] | undefined {
+function toolsToAwait(
+  { run, recorder, crashed, assistant }: Invocation,
+  messages: BaseMessage[],
+): string[] | undefined {
   if (crashed) return callsIn(messages.at(-1)).flatMap(({ name }) => (mayBeOwnTool(name) ? [] : name));
+  // Events that came while all was down start their runs before the workers are back, and nobody would ask again.
+  if (isTriggered(run) && run.held.length === 0 && assistant?.tools?.length !== 0)
+    return assistant?.tools?.filter((name) => !name.includes("*")) ?? [];
   const due = run.held.filter((call) => run.decisions.get(call.id) !== false && !recorder.outcomeOf(callIdOf(call)));
   return due.length > 0 ? due.map(({ name }) => name) : undefined;
 }

@@ -1,7 +1,7 @@
 import { ownerId, ownersOf } from "@toolbus/access";
 import { inspect } from "@toolbus/testkit";
 import { describe, expect, test } from "vitest";
-import { start } from "../stack.fixture.ts";
+import { rain, start } from "../stack.fixture.ts";
 import { openCursors } from "./cursor.ts";
 import { eventIn } from "./question.ts";
 import { REVIEW, startScene } from "./triggers.fixture.ts";
@@ -79,6 +79,19 @@ describe("an event starts one run", () => {
     expect(await runs()).toEqual([]);
     absence = undefined;
     await expectRuns(["a"]);
+  });
+
+  test("with the tools of a worker that starts later", async () => {
+    const tools = { request_return: rain };
+    const { replica, emit, expectRuns, bridge, gemini } = await startScene(undefined, tools);
+    await replica([{ ...REVIEW, assistant: "support" }]);
+    await emit("ticket.opened", { subject: "a" });
+    await expect
+      .poll(() => bridge.requests.filter(({ body }) => body.includes("tools/list")).length)
+      .toBeGreaterThan(1);
+    tools.lookup_order = rain;
+    await expectRuns(["a"]);
+    expect(gemini.requests[0].tools[0].functionDeclarations.map(({ name }) => name)).toContain("lookup_order");
   });
 
   test("after the stream has been deleted", async () => {

@@ -46,8 +46,11 @@ function watched<T extends object>(target: T, after: () => unknown): T {
 }
 
 /** An orchestrator that works on runs and has no trigger itself. */
-export async function startScene(script: Parameters<typeof start>[0] = () => ({ text: "Done." })): Promise<Scene> {
-  const stack = await start(script, { tools: { get_weather: rain, request_return: rain } });
+export async function startScene(
+  script: Parameters<typeof start>[0] = () => ({ text: "Done." }),
+  tools: Record<string, typeof rain> = { get_weather: rain, request_return: rain },
+): Promise<Scene> {
+  const stack = await start(script, { tools });
 
   async function connect({ lane, variables = {} }: ReplicaOptions = {}): Promise<Parameters<typeof openStore>[0]> {
     const service = await testService("desk", variables, orchestratorSettings);
