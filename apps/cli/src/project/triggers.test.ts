@@ -8,7 +8,7 @@ import { triggersOf } from "./triggers.ts";
 const SECRET = `whsec_${Buffer.alloc(32).toString("base64")}`;
 const ASSISTANTS = [{ name: "helpdesk" }, { name: "客服" }];
 
-const read = (lines, variables = {}, file = undefined) =>
+const read = (lines, variables, file) =>
   triggersOf({ project: parseProject(`triggers:\n  - ${lines.join("\n  - ")}`), file }, ASSISTANTS, variables);
 
 function fileOf(text) {
