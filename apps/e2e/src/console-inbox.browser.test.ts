@@ -67,7 +67,7 @@ it("a customer asks for a return, a trigger reviews it, staff accept it, and the
   const orders = await turnOf(customer).locator(".result").textContent();
   expect(orders).toMatch(/A-1001.*Blue kettle.*A-1002.*Tea towel/);
   expect(orders).not.toContain("B-200");
-  await ask(customer, "I want to return A-1001 because it <b>leaks</b>");
+  await ask(customer, "I want to return A-1001 because it does not fit");
   await button(customer, "Approve").click();
   await answerOf(customer, 2).waitFor();
 
@@ -78,7 +78,7 @@ it("a customer asks for a return, a trigger reviews it, staff accept it, and the
   const entry = entryOf(staff, "A-1001");
   const review = entry.getByRole("group", { name: "Review by checker" });
   expect(await review.textContent()).toContain("64.50");
-  expect(await entry.textContent()).toMatch(/C-1.*it <b>leaks<\/b>.*Blue kettle.*Still due64\.50 EUR/);
+  expect(await entry.textContent()).toMatch(/C-1.*it does not fit.*Blue kettle.*Still due64\.50 EUR/);
   expect(await seriousFindings(staff)).toEqual([]);
   await button(entry, "Accept").dblclick();
   await button(entry, "Mark as refunded").waitFor();
@@ -123,8 +123,8 @@ it("declines only with a reason, which the customer reads, also in Chinese on a 
 });
 
 it("says so when someone else has decided first", async () => {
-  const { data } = await api("bob", "tools/request_return", { order_id: "B-2002", reason: "Too big" });
-  const entry = entryOf(await signedIn(`${shop.url}/#inbox`, "sam"), "Too big");
+  const { data } = await api("bob", "tools/request_return", { order_id: "B-2002", reason: "<b>Too big</b>" });
+  const entry = entryOf(await signedIn(`${shop.url}/#inbox`, "sam"), "<b>Too big</b>");
   await button(entry, "Accept").waitFor();
   await api("sam", "tools/decide_return", { return_id: data.return_id, decision: "declined", reason: "Used" });
   await button(entry, "Accept").click();
@@ -148,7 +148,7 @@ it("holds a call for staff, which its customer can only withdraw", async () => {
   await turnOf(customer).locator(".result").getByText("Recorded").waitFor();
   await answered(customer);
 
-  await ask(customer, "I want to return B-2004 because it is dull");
+  await ask(customer, "I want to return B-2004 because it is cracked");
   await button(customer, "Withdraw").click();
   await answerOf(customer, 2).waitFor();
   await button(staff, "Refresh").click();
@@ -159,7 +159,7 @@ it("holds a call for staff, which its customer can only withdraw", async () => {
 
 it("lets staff read another's run, but not decide what waits for its user", async () => {
   const customer = await signedIn(shop.url, "bob");
-  await ask(customer, "I want to return B-2004 because it is dull");
+  await ask(customer, "I want to return B-2004 because it is cracked");
   await button(customer, "Approve").waitFor();
   await customer.goto(`${shop.url}/#inbox`);
   await customer.getByText("The inbox is for staff.").waitFor();

@@ -15,6 +15,7 @@ export {
   thoughtsOf,
   type Turn,
 } from "./fold.ts";
+export { MAX_REASON_CHARS } from "./limits.ts";
 export {
   answerSchema,
   type ApprovalView,
@@ -26,7 +27,6 @@ export {
   decisionSchema,
   type ImageRef,
   imageRefSchema,
-  MAX_REASON_CHARS,
   type Me,
   meSchema,
   type PendingCall,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { MAX_REASON_CHARS } from "./limits.ts";
 
 // Clients import this file, so it must stay free of LangChain, the MCP SDK and Node.
 
@@ -178,8 +179,6 @@ export const approvalViewSchema = z.object({
   pending: z.array(pendingCallSchema),
   ...whoseSchema.shape,
 });
-
-export const MAX_REASON_CHARS = 2000;
 
 /** The body of `POST /v1/runs/ID/approve` and `/reject`. */
 export const decisionSchema = z.object({

@@ -29,11 +29,14 @@ export function mayReadRun(identity: Identity | undefined, run: Ownership): bool
 
 /** Every request that starts or resumes an assistant, or looks one up, passes through here. */
 export function requireAssistant(identity: Identity | undefined, assistant: string): void {
-  if (!mayAsk(identity?.caller, assistant)) throw new ApiError(forbidden("ask the assistant", assistant));
+  const caller = identity?.caller;
+  if (!mayAsk(caller, assistant))
+    throw new ApiError(forbidden("ask the assistant", assistant, { caller, scope: `assistant:${assistant}` }));
 }
 
 export function requireStaff(identity: Identity | undefined): void {
-  if (!isStaff(identity)) throw refused("This is for staff. `toolbus keys create NAME --staff` makes a key for them.");
+  if (!isStaff(identity))
+    throw new ApiError(forbidden("read", "what is for staff", { caller: identity?.caller, scope: "staff" }));
 }
 
 export function requireOwner(identity: Identity | undefined, run: Ownership): void {
