@@ -9,7 +9,7 @@ const SECRET = `whsec_${Buffer.alloc(32).toString("base64")}`;
 const ASSISTANTS = [{ name: "helpdesk" }, { name: "客服" }];
 
 const read = (lines, variables, file) =>
-  triggersOf({ project: parseProject(`triggers:\n  - ${lines.join("\n  - ")}`), file }, ASSISTANTS, variables);
+  triggersOf({ project: parseProject(`triggers:\n  - ${lines.join("\n  - ")}`), file }, ASSISTANTS, { ...variables });
 
 function fileOf(text) {
   const folder = mkdtempSync(join(tmpdir(), "toolbus-"));
