@@ -22,7 +22,7 @@ const ASSISTANTS = "- { name: strict, prompt: Help., approval: { request_return:
 let browser, issuer, shop, strictShop;
 
 async function openShop(setting, content) {
-  const machine = createMachine({ ...issuer.variables, TOOLBUS_SHOP_TIMEZONE: "UTC" });
+  const machine = createMachine({ ...issuer.variables, TOOLBUS_OIDC_SCOPES: `${scope} assistant:support staff`, TOOLBUS_SHOP_TIMEZONE: "UTC" });
   const { url } = await machine.up([], { [setting]: machine.write("added.yaml", content) });
   const { code, stderr } = await machine.run(["orders", "import", machine.write("orders.csv", ORDERS)]);
   expect(code, stderr).toBe(0);

@@ -12,7 +12,7 @@ const en = {
   decided: { approve: "Approved:", reject: "Rejected:" },
   openRun: "Open the run",
   reviewBy: (trigger: string) => `Review by ${trigger}`,
-  advice: "A model wrote this, from the user's own words among others. Check it before you rely on it.",
+  advice: "An assistant wrote this, from the user's own words among others. Check it before you rely on it.",
   noReviews: "Its reviews could not be loaded.",
 };
 
@@ -30,7 +30,7 @@ export const WORDS: Words<typeof en> = {
     decided: { approve: "已核准：", reject: "已拒絕：" },
     openRun: "查看執行紀錄",
     reviewBy: (trigger) => `${trigger} 的審查意見`,
-    advice: "這是模型寫的，依據包含使用者自己的說法。採用前請先核對。",
+    advice: "這是助理寫的，依據包含使用者自己的說法。採用前請先核對。",
     noReviews: "無法載入審查意見。",
   },
   "zh-CN": {
@@ -45,7 +45,7 @@ export const WORDS: Words<typeof en> = {
     decided: { approve: "已批准：", reject: "已拒绝：" },
     openRun: "查看运行记录",
     reviewBy: (trigger) => `${trigger} 的审核意见`,
-    advice: "这是模型写的，依据包含用户自己的说法。采用前请先核对。",
+    advice: "这是助手写的，依据包含用户自己的说法。采用前请先核对。",
     noReviews: "无法加载审核意见。",
   },
 };
