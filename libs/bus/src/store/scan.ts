@@ -3,6 +3,8 @@ import { errorFor } from "./api.ts";
 import { REFUSALS, type Storage, withRetries } from "./storage.ts";
 
 const MAX_BATCH = 64;
+/** A subject with no message in this many revisions has only a small part of its stream. */
+const SPARSE_SPAN = 8;
 
 /** Where a key's messages are. The subject may be a pattern. */
 export interface Address {
@@ -81,10 +83,14 @@ export async function* backwards(storage: Storage, address: Address, before?: nu
   const last =
     before === undefined ? await getMessage(storage, address.stream, { last_by_subj: address.subject }) : undefined;
   if (last) yield last;
-  const from = before ?? last?.seq ?? 0;
-  // So that a short list does not search through all that others have stored before it.
-  const oldest = (from > 1 && (await messageAfter(storage, address, 0))?.seq) || from;
-  for (let end = from, width = 1; end > oldest; end -= width, width *= 2) {
-    yield* between(Math.max(0, end - width - 1), end);
+  let oldest: number | undefined;
+  for (let end = before ?? last?.seq ?? 0, width = 1; end > (oldest ?? 1); end -= width, width *= 2) {
+    let isEmpty = true;
+    for await (const message of between(Math.max(0, end - width - 1), end)) {
+      isEmpty = false;
+      yield message;
+    }
+    // A short list need not search all that others stored before it. For a long one, this question is the slower.
+    if (isEmpty && width >= SPARSE_SPAN) oldest ??= (await messageAfter(storage, address, 0))?.seq ?? end;
   }
 }
