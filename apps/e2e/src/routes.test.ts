@@ -194,7 +194,7 @@ async function put(service, route, { own, others, id, query = "", body, shows, s
 const rows = Object.entries(TABLE).flatMap(([service, table]) =>
   table.map(([route, gets, how = {}]) => {
     const about = { ...how, body: (how.own ?? how.others) ? undefined : how.body?.().params };
-    return [`${service} ${route} ${JSON.stringify(about)}`, service, route, { none: gets.anyone ?? 401, ...gets }, how];
+    return [`${service} ${JSON.stringify([route, about])}`, service, route, { none: gets.anyone ?? 401, ...gets }, how];
   }),
 );
 

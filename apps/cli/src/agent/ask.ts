@@ -1,17 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Language, PendingCall, RunView } from "@toolbus/agent-client";
 import { languageOf, printable, UserError } from "@toolbus/runtime";
-import {
-  answerRun,
-  cancelRun,
-  decideRun,
-  getMe,
-  getRun,
-  type Orchestrator,
-  type Question,
-  Refusal,
-  startRun,
-} from "./client.ts";
+import { answerRun, cancelRun, decideRun, getMe, getRun, type Question, Refusal, startRun } from "./client.ts";
 import { type Ending, type Outcome, printOutcome, show } from "./ending.ts";
 import { explaining } from "./explain.ts";
 import { type Follower, type Following, followRun } from "./follow.ts";

@@ -81,9 +81,9 @@ async function openDesk() {
     ...stack,
     staff,
     user,
-    called: () => stack.bridge.calls.map(({ name }) => name).toSorted(),
+    called: () => stack.bridge.calls.map(({ name }) => name).toSorted((a, b) => a.localeCompare(b)),
     inbox: async (query = "") => (await staff.send(`/approvals${query}`)).approvals,
-    async events() {
+    events: async () => {
       const all = [];
       for await (const { value } of context.bus.events.read()) all.push(value);
       return all.filter(({ type }) => type.startsWith("toolbus.approval."));

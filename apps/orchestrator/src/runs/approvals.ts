@@ -5,13 +5,11 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ApprovalView, type PendingCall, pendingIn } from "@toolbus/agent-client";
-import { personKey, type ServiceContext } from "@toolbus/bus";
+import { type Clock, personKey, type ServiceContext } from "@toolbus/bus";
 import { z } from "zod";
 import type { RecordOf, RunHeader } from "../graph/records.ts";
 import { approvalEvents } from "./approval-events.ts";
-import { hasEnded, questionIn, type Run, titleOf, whoseOf } from "./run.ts";
-import type { Loaded, Store } from "./store.ts";
-import type { PageRequest } from "./threads.ts";
+import { hasEnded, type Loaded, questionIn, type Run, titleOf, whoseOf } from "./run.ts";
 
 const RECOVER_EVERY_MS = 2000;
 /** A change that has not reached its log this long after it was noted never will. */
@@ -32,7 +30,10 @@ export interface Approvals {
   /** Comes before a paused run is decided or cancelled. */
   beforeDecision(run: Run): Promise<Commit | undefined>;
   /** What waits for staff, oldest first: everything, or one customer's. */
-  list(customer: string | undefined, page: PageRequest): Promise<{ approvals: ApprovalView[]; nextCursor?: string }>;
+  list(
+    customer: string | undefined,
+    page: { limit: number; cursor?: number; onRead?(this: void, bytes: number): void },
+  ): Promise<{ approvals: ApprovalView[]; nextCursor?: string }>;
   /** For a run that is being erased. */
   forget(run: RunHeader): Promise<void>;
   /** Finishes the changes of replicas that died, until `signal` aborts. `revive` is told each run that it finds. */
@@ -53,7 +54,8 @@ function approvalOf({ run, log }: Loaded): ApprovalView {
 
 export async function openApprovals(
   { bus, telemetry }: ServiceContext,
-  { reload, now }: Pick<Store, "reload" | "now">,
+  reload: (run: z.infer<typeof pointer>) => Promise<Loaded | undefined>,
+  now: Clock,
 ): Promise<Approvals> {
   const [inbox, outbox] = await Promise.all([
     bus.bucket({ version: 1, name: "staff-approvals", schema: inboxEntrySchema }),

@@ -56,6 +56,12 @@ export interface Run extends RunHeader, Omit<RunView, "question" | keyof Whose> 
   unattended?: boolean;
 }
 
+/** A run, with the log that it follows from. */
+export interface Loaded {
+  run: Run;
+  log: Log;
+}
+
 /** Whom a run acts for. Nothing for the operator. */
 export function principalOf({ owner, ownerName = "", keyId, caller }: RunHeader): Principal | undefined {
   if (owner === undefined) return undefined;

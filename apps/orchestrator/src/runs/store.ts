@@ -11,12 +11,12 @@ import {
   threadSession,
 } from "@toolbus/bus";
 import { z } from "zod";
-import { type Log, openLog } from "../graph/log.ts";
+import { openLog } from "../graph/log.ts";
 import { type LogRecord, recordSchema, type RunHeader, toldSchema } from "../graph/records.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 import { type Approvals, openApprovals } from "./approvals.ts";
 import { createImageStore, type ImageStore } from "./image-store.ts";
-import { type Run, runOf } from "./run.ts";
+import { type Loaded, type Run, runOf } from "./run.ts";
 import { createSetups, type Setups } from "./setups.ts";
 
 /** With the time to take a job, this keeps the wait after a crash under 15 seconds. */
@@ -55,11 +55,7 @@ export type Thread = z.infer<typeof threadSchema>;
 export type IndexEntry = z.infer<typeof indexEntrySchema>;
 export type RunJob = z.infer<typeof jobSchema>;
 
-/** A run, with the log that it follows from. */
-export interface Loaded {
-  run: Run;
-  log: Log;
-}
+export type { Loaded };
 
 /** All that the orchestrator keeps in JetStream, in format 2. */
 export interface Store {
@@ -170,7 +166,7 @@ export async function openStore(context: ServiceContext<OrchestratorSettings>): 
     histories,
     summaries,
     labels,
-    approvals: await openApprovals(context, { reload, now }),
+    approvals: await openApprovals(context, reload, now),
     paused,
     images: createImageStore(context),
     setups: createSetups(context),
