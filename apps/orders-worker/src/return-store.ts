@@ -27,8 +27,8 @@ export interface Stored {
   record: ReturnRecord;
 }
 
-/** `due` is what was due just before it. */
-type Decide = (record: ReturnRecord) => Promise<{ decision: StaffDecision; due: Money } | undefined>;
+/** `refund` is for its event. */
+type Decide = (record: ReturnRecord) => Promise<{ decision: StaffDecision; refund: Money } | undefined>;
 
 export interface ReturnStore {
   /** The latest request for this sale. */
@@ -156,7 +156,7 @@ export async function openReturnStore(bus: Bus): Promise<ReturnStore> {
         const made = await decide(stored);
         if (!made) return undefined;
         const { decisions = [], outbox = [] } = stored;
-        const event = eventOf(stored, made.decision.status, made.due, caller);
+        const event = eventOf(stored, made.decision.status, made.refund, caller);
         return { ...stored, decisions: [...decisions, made.decision], outbox: [...outbox, event] };
       });
       if (record) await publishSoon({ key, record });

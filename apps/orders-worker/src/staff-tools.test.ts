@@ -63,9 +63,17 @@ test("takes only the legal decisions, and a repeat changes nothing", async () =>
     { type: "toolbus.return.requested", subject: b, data: { kind: "return" } },
     { type: "toolbus.return.accepted", subject: a, caller: STAFF.name, customer: "ann" },
     { type: "toolbus.return.refunded", subject: a, data: { refund } },
-    { type: "toolbus.return.declined", subject: b },
+    { type: "toolbus.return.declined", subject: b, data: { requestedRefund: refund, refund: { amount: "0.00" } } },
   ]);
   expect(JSON.stringify(emitted)).not.toMatch(/Chipped|Worn/);
+});
+
+test("an event has the trace of its call", async () => {
+  const { context, request, events } = await startShop(order("A"));
+  const traceid = "ab".repeat(16);
+  const parent = { traceparent: `00-${traceid}-${"cd".repeat(8)}-00` };
+  await context.telemetry.withSpan("ask", { parent }, () => request("A"));
+  expect(await events("toolbus.return.")).toMatchObject([{ traceid }]);
 });
 
 test("of staff who decide at once, one wins", async () => {

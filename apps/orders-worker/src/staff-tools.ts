@@ -2,7 +2,7 @@ import { type Caller, defineTool, structured, type Tool, ToolError, type ToolRes
 import type { z } from "zod";
 import { type Case, caseOf, describeCase, detailsOf, nextDecisions, outcomeOf, ownerOf } from "./cases.ts";
 import type { Inbox } from "./inbox.ts";
-import { minorOf } from "./money.ts";
+import { minorOf, money } from "./money.ts";
 import type { StaffDecision } from "./return-record.ts";
 import { decideInput, decideOutput, listReturnsInput, listReturnsOutput } from "./schemas.ts";
 import { maySee, type Shop, wrongCursor } from "./shop.ts";
@@ -57,7 +57,8 @@ async function decideReturn(
     const by = caller?.user ?? caller?.name ?? "operator";
     const refundedMinor = status === "refunded" && order ? order.refundedMinor + minorOf(due) : undefined;
     const decidedAt = new Date().toISOString();
-    return { decision: { status, decidedAt, decidedOn: shop.today(), by, reason, refundedMinor }, due };
+    const refund = status === "declined" ? money(0, due.currency) : due;
+    return { decision: { status, decidedAt, decidedOn: shop.today(), by, reason, refundedMinor }, refund };
   });
   if (!record) throw notFound;
   const request = await caseOf(shop, record);
