@@ -1,4 +1,5 @@
 import { createMcpHandler } from "@modelcontextprotocol/server";
+import { openUsage } from "@toolbus/access";
 import { defineTool, ToolError } from "@toolbus/bus";
 import { afterAll, expect, test } from "vitest";
 import { HEADERS, messagesOf, startBridges } from "./bridge.fixture.ts";
@@ -22,10 +23,11 @@ const bridges = await startBridges([
     },
   }),
 ]);
-afterAll(() => bridges.close());
+afterAll(() => usage.close().then(() => bridges.close()));
 
 const catalogue = await bridges.context.bus.catalogue();
-const bridge = { ...bridges.context, catalogue, states: openRequestStates(bridges.context.bus) };
+const usage = openUsage(bridges.context);
+const bridge = { ...bridges.context, catalogue, states: openRequestStates(bridges.context.bus), usage };
 const connection = { capabilities: () => undefined, wantsLog: () => true };
 const sdk = createMcpHandler(() => createServer(bridge, { transport: "tcp" }, connection));
 

@@ -3,6 +3,7 @@ import { eraseUsage, openKeys, readUsage, sumUsage } from "@toolbus/access";
 import { type Bus, type CloudEvent, personKey } from "@toolbus/bus";
 import { manifests } from "@toolbus/examples";
 import { findThreadsOf } from "@toolbus/orchestrator";
+import { codeOf, messageOf, UserError } from "@toolbus/runtime";
 import { z } from "zod";
 import { spelledOut } from "../agent/terminal.ts";
 import { streamJson } from "../json-stream.ts";
@@ -85,7 +86,13 @@ export async function exportUser(session: Session, id: string): Promise<void> {
     events: eventsOf(bus, id),
     workers: byWorker,
   };
-  await pipeline(streamJson(document), process.stdout, { end: false, signal: session.signal });
+  await pipeline(streamJson(document), process.stdout, { end: false, signal: session.signal }).catch(
+    (cause: unknown) => {
+      // A reader that leaves early, as `head` does, is no failure.
+      if (codeOf(cause) !== "EPIPE")
+        throw new UserError(`The export is not whole (${messageOf(cause)}). Run it again.`, { cause });
+    },
+  );
   report(`${conclude("Exported from", counts, where, threads.otherIds)}\n${OUT_OF_REACH}`);
 }
 
