@@ -26,6 +26,13 @@ x-places: &places
   TOOLBUS_WIKIVOYAGE_URL: ${TOOLBUS_WIKIVOYAGE_URL:-}
   TOOLBUS_WIKIVOYAGE_RATE: ${TOOLBUS_WIKIVOYAGE_RATE:-}
 
+x-access: &access
+  TOOLBUS_REQUIRE_KEYS: ${TOOLBUS_REQUIRE_KEYS:-}
+  TOOLBUS_OIDC_ISSUER: ${TOOLBUS_OIDC_ISSUER:-}
+  TOOLBUS_OIDC_AUDIENCE: ${TOOLBUS_OIDC_AUDIENCE:-}
+  TOOLBUS_OIDC_CLIENT_ID: ${TOOLBUS_OIDC_CLIENT_ID:-}
+  TOOLBUS_OIDC_SCOPES: ${TOOLBUS_OIDC_SCOPES:-}
+
 x-healthcheck: &healthcheck
   test: [CMD, bash, /usr/local/bin/healthcheck, "8700"]
   interval: 3s
@@ -100,6 +107,8 @@ services:
     build: { context: ., dockerfile: deploy/Dockerfile }
     command: [bridge]
     ports: ["127.0.0.1:${TOOLBUS_BRIDGE_PORT:-8700}:8700"]
+    environment:
+      <<: [*environment, *access]
 
   orchestrator:
     <<: *service
@@ -111,13 +120,15 @@ services:
       <<: *healthcheck
       test: [CMD, bash, /usr/local/bin/healthcheck, "8701"]
     environment:
-      <<: *environment
+      <<: [*environment, *access]
       TOOLBUS_MCP_URL: http://mcp-bridge:8700/mcp
       TOOLBUS_JAEGER_URL: ${TOOLBUS_JAEGER_URL:-http://localhost:16686}
       TOOLBUS_MODEL: ${TOOLBUS_MODEL:-}
       TOOLBUS_FORCE_MODEL: ${TOOLBUS_FORCE_MODEL:-}
       TOOLBUS_MODEL_SILENCE_SECONDS: ${TOOLBUS_MODEL_SILENCE_SECONDS:-}
       TOOLBUS_ASSISTANTS: ${TOOLBUS_ASSISTANTS:-}
+      TOOLBUS_TRIGGERS: ${TOOLBUS_TRIGGERS:-}
+      TOOLBUS_EVENT_TTL: ${TOOLBUS_EVENT_TTL:-}
       TOOLBUS_CONTEXT_CHARS: ${TOOLBUS_CONTEXT_CHARS:-}
       TOOLBUS_TOOL_SEARCH_THRESHOLD: ${TOOLBUS_TOOL_SEARCH_THRESHOLD:-}
       TOOLBUS_THREAD_TTL: ${TOOLBUS_THREAD_TTL:-}

@@ -6,6 +6,7 @@ import { echo } from "./echo.ts";
 import { faults } from "./faults.ts";
 import { print } from "./figures.ts";
 import { memory } from "./memory.ts";
+import { orders } from "./orders.ts";
 import { rerunInNamespace } from "./rig/namespace.ts";
 import { installContextForge } from "./rig/peers.ts";
 import { createRig, type Rig } from "./rig/rig.ts";
@@ -17,7 +18,18 @@ import { users } from "./users.ts";
 type Benchmark = (rig: Rig, quick: boolean) => Promise<void>;
 
 const BENCHMARKS = new Map<string, Benchmark>(
-  Object.entries({ echo, scrapers, "slow-replica": slowReplica, memory, catalogue, faults, agent, storage, users }),
+  Object.entries({
+    echo,
+    scrapers,
+    "slow-replica": slowReplica,
+    memory,
+    catalogue,
+    faults,
+    agent,
+    storage,
+    users,
+    orders,
+  }),
 );
 const BENCHMARK_LIMIT_MS = 10 * 60_000;
 

@@ -22,7 +22,11 @@ const ASSISTANTS = "- { name: strict, prompt: Help., approval: { request_return:
 let browser, issuer, shop, strictShop;
 
 async function openShop(setting, content) {
-  const machine = createMachine({ ...issuer.variables, TOOLBUS_OIDC_SCOPES: `${scope} assistant:support staff`, TOOLBUS_SHOP_TIMEZONE: "UTC" });
+  const machine = createMachine({
+    ...issuer.variables,
+    TOOLBUS_OIDC_SCOPES: `${scope} assistant:support staff`,
+    TOOLBUS_SHOP_TIMEZONE: "UTC",
+  });
   const { url } = await machine.up([], { [setting]: machine.write("added.yaml", content) });
   const { code, stderr } = await machine.run(["orders", "import", machine.write("orders.csv", ORDERS)]);
   expect(code, stderr).toBe(0);
@@ -85,7 +89,9 @@ it("a customer asks for a return, a trigger reviews it, staff accept it, and the
   expect(await entry.getByRole("status").textContent()).toBe("Accepted");
 
   await ask(customer, "Where is order A-1001?");
-  await answerOf(customer, 3).getByText(/accepted/).waitFor();
+  await answerOf(customer, 3)
+    .getByText(/accepted/)
+    .waitFor();
   expect(await turnOf(customer, 3).locator(".result").textContent()).toContain("Accepted by the shop");
   expect(await turnOf(customer, 3).textContent()).not.toContain("sam");
 

@@ -3,11 +3,12 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createApi } from "@toolbus/orchestrator";
-import { testService } from "@toolbus/testkit";
+import { startIssuer, testService } from "@toolbus/testkit";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { startStaffDesk } from "./staff.fixture.ts";
 
 const bearing = (key, more) => ({ authorization: `Bearer ${key}`, ...more });
+const tokenOf = async (sub, scope) => bearing(await issuer.token({ sub, scope, claims: { customer: sub } }));
 
 /** A column. `is` names what it is held to in a row: the first of those that the row has. */
 const CALLERS = {
@@ -23,6 +24,13 @@ const CALLERS = {
   },
   "a backend's user": { is: ["caller"], headers: async () => bearing(backend, { "toolbus-user": "alice" }) },
   staff: { is: ["staff", "caller"], headers: async () => bearing(await desk.createKey("ann", "--staff")) },
+  "a token": { is: ["caller"], headers: () => tokenOf("bob", "tool:* assistant:*") },
+  "a token for another assistant": { is: ["elsewhere", "caller"], headers: () => tokenOf("cy", "tool:* assistant:o*") },
+  "staff's token": { is: ["staff", "caller"], headers: () => tokenOf("sam", "tool:* assistant:* staff") },
+  "an expired token": {
+    is: ["none", "anyone"],
+    headers: async () => bearing(await issuer.sign({ sub: "sam", scope: "tool:* assistant:* staff", exp: 1 })),
+  },
 };
 
 const QUESTIONS = { ended: "Hello", user: "ticket_close", staff: "ticket_refund" };
@@ -50,7 +58,7 @@ const OPEN = { anyone: 200, caller: 200 };
  * `shows` is what the reply is searched for.
  */
 const ORCHESTRATOR = [
-  ...["/", "/app.js", "/app.css", "/favicon.svg", "/openapi.json", "/v1/openapi.json"].map((path) => [
+  ...["/", "/app.js", "/app.css", "/favicon.svg", "/sign-in.json", "/openapi.json", "/v1/openapi.json"].map((path) => [
     `GET ${path}`,
     OPEN,
   ]),
@@ -130,18 +138,20 @@ const BRIDGE = ["/mcp", "/mcp/"].flatMap((path) => [
 ]);
 
 const PROBES = ["/healthz", "/readyz", "/metrics"].map((path) => [`GET ${path}`, OPEN]);
-const TABLE = { orchestrator: [...ORCHESTRATOR, ...PROBES], bridge: [...BRIDGE, ...PROBES] };
+const METADATA = ["", "/mcp"].map((rest) => [`GET /.well-known/oauth-protected-resource${rest}`, OPEN]);
+const TABLE = { orchestrator: [...ORCHESTRATOR, ...PROBES], bridge: [...BRIDGE, ...METADATA, ...PROBES] };
 
-let desk, backend, origins;
+let issuer, desk, backend, origins;
 const headersOf = {};
 
 beforeAll(async () => {
-  desk = await startStaffDesk();
+  issuer = await startIssuer();
+  desk = await startStaffDesk(issuer.variables);
   origins = { orchestrator: desk.url, bridge: new URL(desk.mcpUrl).origin };
   backend = await desk.createKey("shop", "--for-users");
   for (const [name, { headers }] of Object.entries(CALLERS)) headersOf[name] = await headers();
 });
-afterAll(() => desk.close());
+afterAll(() => Promise.all([desk.close(), issuer.close()]));
 
 function send(service, method, path, headers, body) {
   const types = { "content-type": "application/json", accept: "application/json, text/event-stream" };
@@ -175,8 +185,8 @@ function keptRun(headers, kind) {
 async function put(service, route, { own, others, id, query = "", body, shows, session }, name) {
   const [method, pattern] = route.split(" ");
   const headers = { ...headersOf[name] };
-  // Bob has a customer's key too, which is still another caller.
-  const owner = own && name !== "none" ? headers : bearing(backend, { "toolbus-user": "bob" });
+  // Bob has a customer's key and a token too, which are still other callers.
+  const owner = own && !CALLERS[name].is.includes("none") ? headers : bearing(backend, { "toolbus-user": "bob" });
   const run = (own ?? others) && (await (method === "GET" ? keptRun : makeRun)(owner, own ?? others));
   if (own && !run) return "no run";
   if (session) {

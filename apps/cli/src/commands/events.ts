@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { pipeline } from "node:stream/promises";
 import type { CloudEvent } from "@toolbus/bus";
 import { printable } from "@toolbus/runtime";
 import { matchesGlob } from "@toolbus/runtime/glob";
@@ -25,11 +25,19 @@ export async function events(session: Session, { type = "*", since, follow, json
   const { bus, where } = await joinStorage(session, "mcp-bridge toolbus events");
   const from = since === undefined ? -Infinity : Date.now() - since;
   let isEmpty = true;
-  for await (const { value: event } of follow ? bus.events.follow(0, session.signal) : bus.events.read()) {
-    if (session.signal.aborted) return;
-    if (!matchesGlob(type, event.type) || Date.parse(event.time) < from) continue;
-    isEmpty = false;
-    if (!process.stdout.write(`${json ? JSON.stringify(event) : lineOf(event)}\n`)) await once(process.stdout, "drain");
+
+  async function* lines(): AsyncGenerator<string> {
+    for await (const { value: event } of follow ? bus.events.follow(0, session.signal) : bus.events.read()) {
+      if (session.signal.aborted) return;
+      if (!matchesGlob(type, event.type) || Date.parse(event.time) < from) continue;
+      isEmpty = false;
+      yield `${json ? JSON.stringify(event) : lineOf(event)}\n`;
+    }
   }
+
+  await pipeline(lines, process.stdout, { end: false }).catch((error: unknown) => {
+    // The reader has left, as `head` does.
+    if (Object(error).code !== "EPIPE") throw error;
+  });
   if (isEmpty && !follow) report(`There is no such event in ${where}.`);
 }

@@ -6,7 +6,7 @@ import { readConversation } from "./conversation.ts";
 import { daysOf, isOvernight } from "./days.ts";
 import type { OrderRequest } from "./orders.ts";
 import { PHRASES } from "./phrases.ts";
-import { eventIn, type OrderEvent } from "./review.ts";
+import { orderEventIn, type OrderEvent } from "./review.ts";
 import type { TravelRequest } from "./travel.ts";
 import { Unread } from "./words.ts";
 
@@ -203,7 +203,7 @@ function help({ say, tools }: Turn, unread: Unread | undefined): Step[] {
 
 /** A model that needs no key: the next calls, or the answer once none is left to make. `today` is the shop's date. */
 export function rules(input: RulesInput, today: Day): Decision {
-  const event = eventIn(input.questions.at(-1)?.text ?? "");
+  const event = orderEventIn(input.questions.at(-1)?.text ?? "");
   const { language, request } = event ? { ...event, request: undefined } : readConversation(input.questions, today);
   const turn = { ...input, today, language, say: PHRASES[language] };
   const isAnswerable = request && !(request instanceof Unread);

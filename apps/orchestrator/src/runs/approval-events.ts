@@ -31,7 +31,9 @@ export function approvalEvents(run: Run, records: readonly LogRecord[], from: nu
         decision,
       },
     });
-    events.push(at === undefined ? event : { ...event, time: new Date(at).toISOString() });
+    // Whoever decides, the triggers that led to the run must not take its events.
+    const ofRun = { triggers: owner?.triggers?.join(","), sample: run.sample || undefined };
+    events.push({ ...event, ...ofRun, ...(at !== undefined && { time: new Date(at).toISOString() }) });
     if (decision) open.delete(id);
   }
 
