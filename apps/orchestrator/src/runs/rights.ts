@@ -9,7 +9,7 @@ import type { Run } from "./run.ts";
 
 type Ownership = Pick<RunHeader, "owner" | "caller">;
 
-export const refused = (message: string, code = "forbidden"): ApiError => new ApiError({ status: 403, code, message });
+const refused = (message: string, code = "forbidden"): ApiError => new ApiError({ status: 403, code, message });
 
 export const isStaff = (identity: Identity | undefined): boolean => !identity || identity.caller.staff === true;
 
