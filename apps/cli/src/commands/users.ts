@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
-import { eraseUsage, openKeys, readUsage, sumUsage } from "@toolbus/access";
-import { type Bus, type CloudEvent, personKey } from "@toolbus/bus";
+import { eraseUsage, type Keys, openKeys, readUsage, type StoredKey, sumUsage } from "@toolbus/access";
+import { type Bus, type CloudEvent, type CustomerData, personKey } from "@toolbus/bus";
 import { manifests } from "@toolbus/examples";
 import { findThreadsOf } from "@toolbus/orchestrator";
 import { codeOf, messageOf, UserError } from "@toolbus/runtime";
@@ -24,8 +24,20 @@ async function* eventsOf(bus: Bus, id: string): AsyncGenerator<CloudEvent> {
 
 const isSame = (one: string | undefined, id: string): boolean => one !== undefined && personKey(one) === personKey(id);
 
-/** Where a person's data is. Only the audit log remembers whose a revoked key was. */
-async function locate(session: Session, verb: string, id: string) {
+/** Where a person's data is. */
+interface Located {
+  bus: Bus;
+  where: string;
+  keyStore: Keys;
+  /** The customer's keys that still work. */
+  keys: StoredKey[];
+  events: number;
+  workers: { name: string; data: CustomerData }[];
+  findThreads(this: void): ReturnType<typeof findThreadsOf>;
+}
+
+/** Only the audit log remembers whose a revoked key was. */
+async function locate(session: Session, verb: string, id: string): Promise<Located> {
   // This may be run without the stack's settings, and must not shorten what they keep.
   session.keepToItself();
   const { where, ...joined } = await joinStorage(session, `orchestrator toolbus users ${verb} ID`);
@@ -39,10 +51,10 @@ async function locate(session: Session, verb: string, id: string) {
     const { data: about } = keyEventSchema.safeParse(event);
     if (about) keyIds.add(about.data.id);
   }
-  const workers = [];
+  const workers: Located["workers"] = [];
   for (const manifest of session.inProject ? [] : manifests)
     if (manifest.customerData) workers.push({ name: manifest.name, data: await manifest.customerData(context) });
-  const findThreads = (): ReturnType<typeof findThreadsOf> => findThreadsOf(context, id, [...keyIds]);
+  const findThreads: Located["findThreads"] = () => findThreadsOf(context, id, [...keyIds]);
   return { bus: context.bus, where, keyStore, keys, events, workers, findThreads };
 }
 
