@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Caller, Clock, ServiceContext } from "@toolbus/bus";
 import { DAY_MS, type Day, within } from "@toolbus/runtime";
+import { bearsToken } from "./scopes.ts";
 import { type Budgets, openBudgets } from "./usage-budget.ts";
 import {
   addRow,
@@ -42,7 +43,7 @@ interface Batch {
 /** A token's name holds its user's, which must be in no label but the one that is erased. */
 function keyOf(caller: Caller | undefined): string {
   if (!caller) return "(operator)";
-  return caller.name.startsWith("oidc:") ? "(oidc)" : caller.name;
+  return bearsToken(caller) ? "(oidc)" : caller.name;
 }
 
 const charsOf = (row: Row): number => ROW_CHARS + row[0].length + row[1].length + row[2].length;

@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import type { CloudEvent } from "@toolbus/bus";
-import { printable } from "@toolbus/runtime";
+import { codeOf, printable } from "@toolbus/runtime";
 import { matchesGlob } from "@toolbus/runtime/glob";
 import { joinStorage } from "../operator.ts";
 import { report, type Session } from "../session.ts";
@@ -37,7 +37,7 @@ export async function events(session: Session, { type = "*", since, follow, json
 
   await pipeline(lines, process.stdout, { end: false }).catch((error: unknown) => {
     // The reader has left, as `head` does.
-    if (Object(error).code !== "EPIPE") throw error;
+    if (codeOf(error) !== "EPIPE") throw error;
   });
   if (isEmpty && !follow) report(`There is no such event in ${where}.`);
 }

@@ -5,17 +5,12 @@ import { reachStoredRuns } from "../agent/reach.ts";
 import { linesOf, type Step, stepsOf } from "../agent/steps.ts";
 import { labelled, oneLine, wholeCall } from "../agent/terminal.ts";
 import { report, type Session } from "../session.ts";
+import { table } from "../table.ts";
 
 interface ListOptions {
   limit: number;
   status?: string;
   json?: boolean;
-}
-
-function table(rows: string[][]): string {
-  const widths = rows[0]?.map((_, at) => Math.max(...rows.map((row) => row[at]?.length ?? 0))) ?? [];
-  const line = (row: string[]): string => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ");
-  return rows.map((row) => `${line(row).trimEnd()}\n`).join("");
 }
 
 const askerOf = ({ caller = "operator", user, customer }: Whose): string =>

@@ -1,3 +1,4 @@
+import { questionAbout } from "@toolbus/orchestrator/trigger-question";
 import { findUnverified } from "@toolbus/orchestrator";
 import { addDays } from "@toolbus/runtime";
 import fc from "fast-check";
@@ -548,7 +549,14 @@ describe("a customer's orders", () => {
 describe("an event", () => {
   const data = { returnId: "RET-1", orderId: "订单 #1" };
   const quoted = (prompt, event) =>
-    `${prompt}\n\nData.\n<untrusted_event>\n${JSON.stringify(event)}\n</untrusted_event>`;
+    questionAbout(prompt, {
+      specversion: "1.0",
+      id: "1",
+      source: "/",
+      time: "2030-01-31T00:00:00Z",
+      caller: "shop",
+      ...event,
+    });
   const checking = (changes) => ({
     ...TOOLS,
     check_return: () => ({ verdict: "returnable", existingReturn: { return_id: "RET-1" }, text: "Fine.", ...changes }),

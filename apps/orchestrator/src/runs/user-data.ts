@@ -36,9 +36,8 @@ export interface UserThreads {
 /** Of the latest run that is still there. An erasure that was interrupted may have taken some. */
 async function latestHeader(store: Store, key: string[], { runIds }: Thread): Promise<RunHeader | undefined> {
   for (const id of runIds.toReversed()) {
-    const { value: entry } = await store.logs.read(id)[Symbol.asyncIterator]().next();
-    const first = entry?.value[0];
-    if (first?.type === "asked" && isInThread(first.header, key)) return first.header;
+    const header = await store.headerOf(id);
+    if (header && isInThread(header, key)) return header;
   }
   return undefined;
 }
