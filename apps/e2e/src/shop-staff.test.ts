@@ -1,34 +1,35 @@
-import { connectBus } from "@toolbus/bus";
-import { inspect, startNats, testService } from "@toolbus/testkit";
+import { inspect, startNats } from "@toolbus/testkit";
 import { startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { expect, it } from "vitest";
-import { newMachine, using } from "./fixtures.ts";
+import { connectClient, newMachine, using } from "./fixtures.ts";
 
 const HEADER = "order_id,status,item,total,ordered_at,customer";
 
 async function open(variables?) {
   const nats = using(await startNats());
-  const bus = using(await connectBus({ servers: [nats.url], ...(await testService("test")) }));
+  const inspector = using(await inspect(nats));
   const machine = newMachine({ NATS_URL: nats.url, ...variables });
   const load = (rows, ...flags) =>
     machine.run(["orders", "import", machine.write("o.csv", `${HEADER}\n${rows}`), ...flags]);
   async function events(prefix) {
-    const found = [];
-    for await (const { value } of bus.events.read()) if (value.type.startsWith(prefix)) found.push(value);
-    return found;
+    const { messages } = (await inspector.dump()).find(({ config }) => config.name === "toolbus-events");
+    return messages.map(({ text }) => JSON.parse(text)).filter(({ type }) => type.startsWith(prefix));
   }
-  return { nats, bus, machine, load, events };
+  async function serve() {
+    const worker = await machine.serve(["worker", "orders"]);
+    const client = await connectClient((await machine.serve(["bridge"])).url);
+    return { worker, call: async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent };
+  }
+  return { streams: inspector.manager.streams, machine, load, events, serve };
 }
 
 it("a return and its decision each get one event, though their worker is killed before it can store them", async () => {
-  const { nats, bus, machine, events } = await open();
-  const { streams } = using(await inspect(nats)).manager;
-  const worker = await machine.serve(["worker", "orders"]);
-  await bus.events.lastRevision();
+  const { streams, machine, events, serve } = await open();
+  const { worker, call } = await serve();
+  await call("upsert_order", { order_id: "A", status: "paid", total: 5, customer: "ann" });
   await streams.update("toolbus-events", { max_bytes: 1, discard: "new" });
-  const requested = await bus.call("request_return", { order_id: "ORD002", reason: "Chipped" });
-  const { return_id } = requested.structuredContent;
-  await bus.call("decide_return", { return_id, decision: "accepted" }, { caller: { name: "desk", staff: true } });
+  const { return_id } = await call("request_return", { order_id: "A", reason: "Chipped" });
+  await call("decide_return", { return_id, decision: "accepted" });
   await worker.stop("SIGKILL");
   await streams.update("toolbus-events", { max_bytes: -1 });
   expect(await events("toolbus.return.")).toEqual([]);
@@ -37,20 +38,19 @@ it("a return and its decision each get one event, though their worker is killed 
   await expect.poll(() => events("toolbus.return."), { timeout: 20_000 }).toHaveLength(2);
   await Promise.all(replicas.map((replica) => replica.stop()));
   expect(await events("toolbus.return.")).toMatchObject([
-    { type: "toolbus.return.requested", subject: return_id, caller: "operator" },
-    { type: "toolbus.return.accepted", subject: return_id, caller: "desk" },
+    { type: "toolbus.return.requested", subject: return_id, customer: "ann" },
+    { type: "toolbus.return.accepted", subject: return_id, customer: "ann" },
   ]);
-  expect((await machine.run(["orders", "returns"])).stdout).toMatch(/\n {2}accepted: \S+ by desk\n$/);
+  expect((await machine.run(["orders", "returns"])).stdout).toMatch(/\n {2}accepted: \S+ by operator\n$/);
 });
 
 it("an import says which updated orders it kept, and --overwrite replaces them", async () => {
-  const { bus, machine, load, events } = await open();
+  const { load, events, serve } = await open();
   const rows = "A,paid,Mug,5,2026-03-01,ann\nB,paid,Lamp,9,2026-03-02,ann";
-  await Promise.all([load(rows), machine.serve(["worker", "orders"])]);
-  await bus.call("upsert_order", { order_id: "A", delivered_on: "2026-03-04" });
-  await bus.call("upsert_order", { order_id: "C", status: "shipped", total: 1, customer: "ann" });
-  const statuses = async () =>
-    (await bus.call("list_orders", { customer: "ann" })).structuredContent.orders.map(({ status }) => status);
+  const [{ call }] = await Promise.all([serve(), load(rows)]);
+  await call("upsert_order", { order_id: "A", delivered_on: "2026-03-04" });
+  await call("upsert_order", { order_id: "C", status: "shipped", total: 1, customer: "ann" });
+  const statuses = async () => (await call("list_orders", { customer: "ann" })).orders.map(({ status }) => status);
 
   const { stdout, stderr } = await load(rows);
   expect(stdout).toContain("0 new, 1 updated, 1 kept, 3 in all");
