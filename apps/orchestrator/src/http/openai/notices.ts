@@ -89,7 +89,7 @@ function listing(heading: string, calls: Omit<PendingCall, "id">[]): string[] {
 export function approvalNotice(words: Words, calls: Omit<PendingCall, "id">[], pause: Pause, isStaff = false): string {
   const waiting = calls.filter(({ approver }) => approver === "staff" && !isStaff);
   const own = calls.filter((call) => !waiting.includes(call));
-  const how = own.length > 0 ? words.howToAnswer : words.howToWait;
+  const how = waiting.length > 0 && own.length === 0 ? words.howToWait : words.howToAnswer;
   return [...listing(words.forStaff, waiting), ...listing(words.pending, own), `${how} ${referenceTo(pause)}`].join(
     "\n\n",
   );
