@@ -5,6 +5,7 @@ export { type Authentication, type Identity, ownerId, ownersOf, type Principal }
 export { type Grant, grantSchema, type Keys, newSecret, openKeys, type StoredKey } from "./keys.ts";
 export type { Oidc } from "./oidc.ts";
 export { forbidden, type Refusal } from "./refusals.ts";
+export { bearsToken } from "./scopes.ts";
 export { openUsage, type Usage } from "./usage.ts";
 export { COUNTS, eraseUsage, readUsage, sumUsage, USAGE_DAYS } from "./usage-store.ts";
 export {

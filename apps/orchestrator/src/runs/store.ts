@@ -176,10 +176,7 @@ export async function openStore(context: ServiceContext<OrchestratorSettings>): 
     load,
     reload,
     async headerOf(runId) {
-      for await (const {
-        value: [first],
-      } of logs.read(runId))
-        return first?.type === "asked" ? first.header : undefined;
+      for await (const { value } of logs.read(runId)) return value[0]?.type === "asked" ? value[0].header : undefined;
       return undefined;
     },
     lastRunOf: ({ runIds, lastUid: uid }) => reload({ id: runIds.at(-1) ?? "", uid }),
