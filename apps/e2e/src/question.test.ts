@@ -37,6 +37,7 @@ describe("ask, with nothing else running", () => {
     const followUps = (question) => {
       const isChinese = /\p{Script=Han}/u.test(question);
       if (/ORD/.test(question)) return isChinese ? ["可以退多少？"] : ["Can I return it?"];
+      if (/my orders|我的[订訂]/.test(question)) return isChinese ? ["ORD002 可以退嗎"] : ["Can I return ORD002?"];
       return isChinese ? ["那後天呢", "京都呢？"] : ["and on Saturday?", "what about Kyoto"];
     };
     const questions = [...examples].flatMap((question) => [question, ...followUps(question)]);

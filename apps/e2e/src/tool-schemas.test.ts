@@ -23,7 +23,7 @@ it("the built-in tools publish only what providers take, enforce the rest, and r
   expect(await outcome("check_return", { order_id: "ORD001", delivered_on: "2026-02-30" })).toBe("invalid_arguments");
   expect(await outcome("get_weather", { city: " 維也納 " })).toBe("ok");
 
-  const given = { city: "Vienna", order_id: "ORD001", reason: "Too small." };
+  const given = { city: "Vienna", order_id: "ORD001", reason: "Too small.", return_id: "RET-1", decision: "accepted" };
   // What a result says of the time of day may move between two calls.
   const gist = ({ isError, structuredContent: { city, place, total, daily, verdict, status, kind } = {} }) => [
     isError,
