@@ -9,8 +9,8 @@ const FEW_USERS = 10;
 const MARGIN = 1.2;
 /** A prime, so that the calls come to every user, and any stretch of them is spread over all. */
 const STRIDE = 7919;
-const FULL = { users: 100_000, warmUp: 40_000, rounds: 20, calls: 2000 };
-const QUICK = { users: 1000, warmUp: 300, rounds: 2, calls: 300 };
+const FULL = { users: 100_000, rounds: 20, calls: 2000 };
+const QUICK = { users: 1000, rounds: 2, calls: 300 };
 
 const usageSchema = z.array(z.object({ calls: z.number() }));
 
@@ -40,14 +40,16 @@ async function shopOf(rig: Rig, users: number): Promise<Shop> {
 
 /** Whether a call gets dearer with the number of a backend's users. No two measured calls are by the same one of the many. */
 export async function users(rig: Rig, quick: boolean): Promise<void> {
-  const { users: manyUsers, warmUp, rounds, calls } = quick ? QUICK : FULL;
+  const { users: manyUsers, rounds, calls } = quick ? QUICK : FULL;
   const [few, many] = [await shopOf(rig, FEW_USERS), await shopOf(rig, manyUsers)];
-  await measure(few, { callers: CALLERS, calls: warmUp, call: few.call });
-  await measure(many, { callers: CALLERS, calls: manyUsers, call: many.call });
-  await many.checkUsage();
+  const shops = [few, many];
+  // Each of the many calls once, and the few call as often, so that both stacks are equally warm.
+  for (const shop of shops) {
+    await measure(shop, { callers: CALLERS, calls: manyUsers, call: shop.call });
+    await shop.checkUsage();
+  }
 
   // Usage is stored after a round has ended, so the CPU is read around all of them.
-  const shops = [few, many];
   const before = shops.map(({ pids }) => cpuMicroseconds(pids));
   for (const shop of interleave(shops, rounds)) {
     shop.rates.push((await measure(shop, { callers: CALLERS, calls, call: shop.call })).callsPerSecond);
