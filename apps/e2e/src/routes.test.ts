@@ -10,6 +10,8 @@ import { startStaffDesk } from "./staff.fixture.ts";
 const bearing = (key, more) => ({ authorization: `Bearer ${key}`, ...more });
 const tokenOf = async (sub, scope) => bearing(await issuer.token({ sub, scope, claims: { customer: sub } }));
 
+const USERS_TOOLS = ["ticket_get", "ticket_close", "ticket_refund"];
+
 /** A column. `is` names what it is held to in a row: the first of those that the row has. */
 const CALLERS = {
   none: { is: ["none", "anyone"], headers: async () => ({}) },
@@ -17,6 +19,10 @@ const CALLERS = {
   "a key for another assistant": {
     is: ["elsewhere", "caller"],
     headers: async () => bearing(await desk.createKey("narrow", "--assistants", "other")),
+  },
+  "a key that names its tools": {
+    is: ["caller"],
+    headers: async () => bearing(await desk.createKey("listed", "--tools", USERS_TOOLS.join(","))),
   },
   "a customer's key": {
     is: ["caller"],
@@ -26,6 +32,13 @@ const CALLERS = {
   staff: { is: ["staff", "caller"], headers: async () => bearing(await desk.createKey("ann", "--staff")) },
   "a token": { is: ["caller"], headers: () => tokenOf("bob", "tool:* assistant:*") },
   "a token for another assistant": { is: ["elsewhere", "caller"], headers: () => tokenOf("cy", "tool:* assistant:o*") },
+  "a token that names its tools, with no customer": {
+    is: ["token", "caller"],
+    headers: async () => {
+      const scope = [...USERS_TOOLS, "ticket_purge"].map((name) => `tool:${name}`).join(" ");
+      return bearing(await issuer.token({ sub: "di", scope: `${scope} assistant:*` }));
+    },
+  },
   "staff's token": { is: ["staff", "caller"], headers: () => tokenOf("sam", "tool:* assistant:* staff") },
   "an expired token": {
     is: ["none", "anyone"],

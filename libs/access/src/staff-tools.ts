@@ -4,7 +4,7 @@
  */
 import type { IncomingHttpHeaders } from "node:http";
 import { isDeepStrictEqual } from "node:util";
-import { type Bucket, type Bus, type Caller, mayActAsStaff, mayCall, type ServiceContext } from "@toolbus/bus";
+import { type Bucket, type Bus, type Caller, mayCall, type ServiceContext } from "@toolbus/bus";
 import { matchesGlob } from "@toolbus/runtime/glob";
 import { z } from "zod";
 import type { Refusal } from "./refusals.ts";
@@ -30,7 +30,7 @@ export function refusalOfDirectCall(
   caller: Caller | undefined,
   tool: string,
 ): Refusal | undefined {
-  if (!mayCall(caller, tool) || mayActAsStaff(caller, tool) || !isUnderStaff(rules, tool)) return undefined;
+  if (!caller || caller.staff || !mayCall(caller, tool) || !isUnderStaff(rules, tool)) return undefined;
   const message = `Staff must approve each call of ${tool.slice(0, 100)}. Ask an assistant, which puts it to them.`;
   return { status: 403, code: "staff_only", message };
 }

@@ -19,9 +19,12 @@ export function mayCall(caller: Caller | undefined, tool: string): boolean {
   return isAmong(caller?.tools, tool);
 }
 
-/** A backend that is given one such tool by name needs no key that reads every run. */
-export function mayActAsStaff(caller: Caller | undefined, tool: string): boolean {
-  return !caller || caller.staff === true || (caller.customer === undefined && caller.tools?.includes(tool) === true);
+/**
+ * A backend whose key names one such tool needs no key that reads every run. A name does nothing for a person, since an
+ * issuer that grants `tool:*` may grant any narrower scope that they ask for.
+ */
+function mayActAsStaff({ staff, user, customer, tools }: Caller, tool: string): boolean {
+  return staff === true || ((user ?? customer) === undefined && tools?.includes(tool) === true);
 }
 
 export function isOffered(caller: Caller | undefined, { name, _meta }: Definition): boolean {

@@ -132,7 +132,7 @@ export interface Tool<Args = unknown> {
   /** When given, every successful result must carry matching `structuredContent`. */
   outputSchema?: StandardSchema | JsonSchema;
   annotations?: ToolAnnotations;
-  /** Only staff and the operator list and call it, and a caller who is given it by its exact name and is no customer. */
+  /** Only staff and the operator list and call it, and a key that names it and acts for no user or customer. */
   staff?: boolean;
   /** As in MCP. These two reach clients unchanged. */
   icons?: object[];

@@ -117,6 +117,7 @@ it.each([
   [{ name: "desk", staff: true }, undefined],
   [{ name: "sync", tools: ["restock"] }, undefined],
   [{ name: "desk", staff: true, tools: ["other"] }, "forbidden"],
+  [{ name: "oidc:ann", user: "ann", tools: ["restock"] }, "forbidden"],
   [{ name: "web" }, "forbidden"],
   [{ name: "oidc:ann", tools: ["re*"] }, "forbidden"],
   [{ ...ANN, tools: ["restock"] }, "forbidden"],
