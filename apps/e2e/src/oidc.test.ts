@@ -168,6 +168,17 @@ describe("the bridge", () => {
     ]);
   });
 
+  it("names the missing scope inside call_tool too, as the orchestrator does for a direct call", async () => {
+    const token = await issuer.token({ sub: "ann", scope: "tool:who*" });
+    const params = { name: "call_tool", arguments: { name: "context" } };
+    const refusals = [
+      await send(token, "tools/call", params, { url: `${stack.mcpUrl}?tools=search` }),
+      await send(token, "", {}, { url: `${stack.url}/v1/tools/context` }),
+    ];
+    for (const refusal of refusals)
+      expect(challengeOf(refusal)).toEqual([403, expect.stringContaining('scope="tool:context"')]);
+  });
+
   it("gives staff their tools, and a key's holder theirs beside the tokens", async () => {
     const key = (await machine.run(["keys", "create", "desk", "--staff"])).stdout.trim();
     for (const secret of [await issuer.token({ sub: "sam", ...people.sam }), key])

@@ -30,8 +30,11 @@ const CALLERS = {
   },
   "a backend's user": { is: ["caller"], headers: async () => bearing(backend, { "toolbus-user": "alice" }) },
   staff: { is: ["staff", "caller"], headers: async () => bearing(await desk.createKey("ann", "--staff")) },
-  "a token": { is: ["caller"], headers: () => tokenOf("bob", "tool:* assistant:*") },
-  "a token for another assistant": { is: ["elsewhere", "caller"], headers: () => tokenOf("cy", "tool:* assistant:o*") },
+  "a token": { is: ["token", "caller"], headers: () => tokenOf("bob", "tool:* assistant:*") },
+  "a token for another assistant": {
+    is: ["elsewhere", "token", "caller"],
+    headers: () => tokenOf("cy", "tool:* assistant:o*"),
+  },
   "a token that names its tools, with no customer": {
     is: ["token", "caller"],
     headers: async () => {
@@ -133,7 +136,7 @@ const ORCHESTRATOR = [
   ["GET /v1/tools", STAFF_SEE, { shows: "ticket_purge" }],
   ["POST /v1/tools/:name", { caller: 200 }, { id: "ticket_close" }],
   ["POST /v1/tools/:name", STAFF_ONLY, { id: "ticket_refund" }],
-  ["POST /v1/tools/:name", STAFF_READ, { id: "ticket_purge" }],
+  ["POST /v1/tools/:name", { ...STAFF_READ, token: 403 }, { id: "ticket_purge" }],
 ];
 
 const HELLO = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
@@ -228,6 +231,13 @@ it.each(rows)("%s", async (_title, service, route, gets, how) => {
     actual[name] = await put(service, route, how, name);
   }
   expect(actual).toEqual(expected);
+});
+
+it("does not count a call that needs staff's approval against the key's rate", async () => {
+  const headers = bearing(await desk.createKey("slow", "--rate", "1/min"));
+  const refused = await send("bridge", "POST", "/mcp", headers, call("ticket_refund"));
+  expect(await refused.json()).toMatchObject({ id: 1, error: { data: { code: "staff_only" } } });
+  expect(await (await send("bridge", "POST", "/mcp", headers, call("ticket_get"))).text()).toContain("Done as");
 });
 
 /** The bridge and the probes have no router to ask. So each path in their source, and each two joined, is tried. */

@@ -15,7 +15,6 @@ import { busSession, type Client } from "./request.ts";
 import { openRequestStates } from "./request-state.ts";
 import { MAX_MESSAGE_BYTES } from "./server.ts";
 import { openSessions } from "./sessions.ts";
-import { refusalForStaffTools } from "./staff-tools.ts";
 import { openSubscriptions } from "./subscriptions.ts";
 import { listTools } from "./tool-list.ts";
 
@@ -23,7 +22,8 @@ import { listTools } from "./tool-list.ts";
 export async function startBridge(context: AuthContext): Promise<HttpService> {
   const { settings, telemetry, bus } = context;
   const [auth, catalogue] = [await openAuth(context), await bus.catalogue()];
-  const middleware = createMiddleware(auth, catalogue, telemetry);
+  const staffRules = await watchStaffRules(context);
+  const middleware = createMiddleware(auth, { catalogue, staffRules: () => staffRules.current() }, telemetry);
   const bridge: HttpBridge = {
     ...context,
     catalogue,
@@ -34,7 +34,6 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     subscriptions: openSubscriptions(bus),
     usage: auth.usage,
   };
-  const staffRules = await watchStaffRules(context);
   const streams = openStreams(bridge, middleware);
   const serveWithSdk = createSdkPath(bridge, streams);
 
@@ -43,8 +42,6 @@ export async function startBridge(context: AuthContext): Promise<HttpService> {
     if (!body.fault) {
       dropNulls(body.value);
       middleware.authorize(client, request, response, body.value, () => {
-        const refusal = refusalForStaffTools(staffRules.current(), client, request.headers, body.value);
-        if (refusal) return middleware.refuse(response, refusal);
         const call = readPlainCall(request.headers, body.value);
         if (call) return serveCall(bridge, client, call, response);
         const list = readPlainList(request.headers, body.value);

@@ -1,11 +1,21 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { type Auth, type Authentication, bearsToken, forbidden, type Identity, type Refusal } from "@toolbus/access";
-import { type Catalogue, isOffered, mayCall, mayGetPrompt, mayRead } from "@toolbus/bus";
+import {
+  type Auth,
+  type Authentication,
+  forbidden,
+  type Identity,
+  isFromOrchestrator,
+  type Refusal,
+  refusalOfDirectCall,
+  refusalOfScope,
+  type StaffRule,
+} from "@toolbus/access";
+import { type Catalogue, mayCall, mayGetPrompt, mayRead } from "@toolbus/bus";
 import { countRefusal, pathOf, sendJson, type Telemetry } from "@toolbus/runtime";
 import { z } from "zod";
 import { METADATA_PATHS, protectResource } from "./protected-resource.ts";
 import type { Client } from "./request.ts";
-import { isSearchTool } from "./search.ts";
+import { CALL_TOOL, isSearchTool } from "./search.ts";
 import { capabilitiesOf, sessionOf } from "./sessions.ts";
 
 /** In JSON-RPC's range for a server's own errors. The HTTP status and `data.code` say which it is. */
@@ -19,29 +29,37 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 const callSchema = z.object({
   method: z.enum(["tools/call", "prompts/get", "resources/read", "resources/subscribe"]),
   id: z.union([z.string(), z.number()]).nullable().catch(null),
-  params: z.object({ name: z.unknown().optional(), uri: z.unknown().optional() }),
+  params: z.object({ name: z.unknown().optional(), uri: z.unknown().optional(), arguments: z.unknown().optional() }),
 });
 
 type Call = z.infer<typeof callSchema>;
 
-/** The bus holds every request to its key as well. This gives the usual ones their HTTP status. */
-function refusalOfCall(
-  { caller, searches }: Client,
-  { method, params }: Call,
-  catalogue: Catalogue,
-): Refusal | undefined {
-  const { name, uri } = params;
+/** What says which tools are for staff, and which need their approval. */
+interface Policy {
+  catalogue: Catalogue;
+  staffRules(): readonly StaffRule[];
+}
+
+/** The orchestrator sees to approvals itself. */
+function refusalOfTool({ caller, isDelegate }: Client, tool: string, policy: Policy): Refusal | undefined {
+  return (
+    refusalOfScope(caller, tool, policy.catalogue) ??
+    (isDelegate ? undefined : refusalOfDirectCall(policy.staffRules(), caller, tool))
+  );
+}
+
+/** The bus holds every request to its caller's lists as well. Staff's approval is held to here alone. */
+function refusalOfCall(client: Client, { method, params }: Call, policy: Policy): Refusal | undefined {
+  const [{ caller, searches }, { name, uri }] = [client, params];
   const lack = { caller, scope: "tool:*" };
   if (method.startsWith("resources/"))
     return typeof uri !== "string" || mayRead(caller, uri) ? undefined : forbidden("read", uri, lack);
   if (typeof name !== "string") return undefined;
   if (method === "prompts/get") return mayGetPrompt(caller, name) ? undefined : forbidden("get the prompt", name, lack);
-  if (searches && isSearchTool(name)) return undefined;
-  if (!mayCall(caller, name)) return forbidden("call", name, { caller, scope: `tool:${name}` });
-  const listing = bearsToken(caller) && catalogue.list().find(({ definition }) => definition.name === name);
-  return listing && !isOffered(caller, listing.definition)
-    ? forbidden("call", name, { caller, scope: "staff" })
-    : undefined;
+  if (!(searches && isSearchTool(name)))
+    return refusalOfTool(client, name, policy) ?? (mayCall(caller, name) ? undefined : forbidden("call", name));
+  const inner: unknown = name === CALL_TOOL.name && Object(params.arguments).name;
+  return typeof inner === "string" ? refusalOfTool(client, inner, policy) : undefined;
 }
 
 /** Each check either answers with a refusal or calls `next`. Callbacks, because the usual call must cost no promise. */
@@ -63,7 +81,7 @@ function clientOf(request: IncomingMessage, identity: Identity | undefined): Cli
     transport: "tcp",
     key: identity?.id,
     caller: identity?.caller,
-    isDelegate: request.headers.authorization?.startsWith("Bearer tbd_"),
+    isDelegate: isFromOrchestrator(request.headers),
     // A client chooses what session it names, so a session reaches no further than its key.
     session: session && identity ? `${identity.id}:${session}` : session,
     capabilities: capabilitiesOf(session),
@@ -79,7 +97,7 @@ function when<T>(value: Soon<T>, response: ServerResponse, proceed: (value: T) =
   else proceed(value);
 }
 
-export function createMiddleware(auth: Auth, catalogue: Catalogue, { metrics }: Telemetry): Middleware {
+export function createMiddleware(auth: Auth, policy: Policy, { metrics }: Telemetry): Middleware {
   const { oidc } = auth;
   const resource = oidc && protectResource(auth, oidc);
 
@@ -92,9 +110,7 @@ export function createMiddleware(auth: Auth, catalogue: Catalogue, { metrics }: 
 
   function refusalOf({ identity, refusal }: Authentication, client: Client, calls: Call[]): Soon<Refusal | undefined> {
     if (refusal) return refusal;
-    return (
-      calls.map((call) => refusalOfCall(client, call, catalogue)).find(Boolean) ?? auth.spend(identity, calls.length)
-    );
+    return calls.map((call) => refusalOfCall(client, call, policy)).find(Boolean) ?? auth.spend(identity, calls.length);
   }
 
   return {

@@ -58,6 +58,11 @@ function actingAs(key: StoredKey, header: string): Authentication {
     : { identity: identityOfUser(key, user) };
 }
 
+const bearerIn = ({ authorization = "" }: IncomingHttpHeaders): string | undefined => BEARER.exec(authorization)?.[1];
+
+/** For a request that has been authenticated. */
+export const isFromOrchestrator = (headers: IncomingHttpHeaders): boolean => isDelegation(bearerIn(headers) ?? "");
+
 /** No key has a dot. */
 const isIssued = (bearer: string): boolean => bearer.includes(".") && !isDelegation(bearer);
 
@@ -120,7 +125,7 @@ export async function openAuth(context: AuthContext): Promise<Auth> {
     cors: createCors(settings),
     checkAddress,
     authenticate(headers, accept) {
-      const bearer = BEARER.exec(headers.authorization ?? "")?.[1];
+      const bearer = bearerIn(headers);
       const user = headers[USER_HEADER]?.toString();
       if (oidc && bearer && isIssued(bearer)) {
         if (user === undefined) return oidc.verify(bearer);

@@ -1,4 +1,4 @@
-import type { Caller } from "@toolbus/bus";
+import { type Caller, type Catalogue, isOffered, mayCall } from "@toolbus/bus";
 import { askable, bearsToken } from "./scopes.ts";
 
 /** Why a request is turned away. Each service puts it in its own error format. It never repeats a key or a token. */
@@ -74,6 +74,16 @@ export function forbidden(verb: string, what: string, lack?: { caller: Caller | 
   const challenge = `Bearer error="insufficient_scope", scope="${scope}"`;
   const message = `This token may not ${deed}. It lacks the scope ${scope}.`;
   return { status: 403, code: "forbidden", message, headers: { "www-authenticate": challenge } };
+}
+
+/** For a token that lacks a scope for this tool. */
+export function refusalOfScope(caller: Caller | undefined, tool: string, catalogue: Catalogue): Refusal | undefined {
+  if (!bearsToken(caller)) return undefined;
+  if (!mayCall(caller, tool)) return forbidden("call", tool, { caller, scope: `tool:${tool}` });
+  const listing = catalogue.list().find(({ definition }) => definition.name === tool);
+  return listing && !isOffered(caller, listing.definition)
+    ? forbidden("call", tool, { caller, scope: "staff" })
+    : undefined;
 }
 
 export function overRate(perMinute: number, count: number, waitMs: number): Refusal {

@@ -2,13 +2,11 @@
  * A tool that any assistant puts under staff approval is not for others to call directly, or the approval could be
  * walked round. The bridge knows no assistants, so the orchestrator stores their rules for it.
  */
-import type { IncomingHttpHeaders } from "node:http";
 import { isDeepStrictEqual } from "node:util";
 import { type Bucket, type Bus, type Caller, mayCall, type ServiceContext } from "@toolbus/bus";
 import { matchesGlob } from "@toolbus/runtime/glob";
 import { z } from "zod";
 import type { Refusal } from "./refusals.ts";
-import { isDelegation } from "./token.ts";
 
 const NAME = "staff-tools";
 /** The bound on how long a change goes unseen if its notice is lost. */
@@ -34,10 +32,6 @@ export function refusalOfDirectCall(
   const message = `Staff must approve each call of ${tool.slice(0, 100)}. Ask an assistant, which puts it to them.`;
   return { status: 403, code: "staff_only", message };
 }
-
-/** Whether a request that has been authenticated is the orchestrator's, which sees to approvals itself. */
-export const isFromOrchestrator = ({ authorization = "" }: IncomingHttpHeaders): boolean =>
-  isDelegation(authorization.split(/ +/)[1] ?? "");
 
 const openRules = (bus: Bus): Promise<Bucket<StaffRule[]>> =>
   bus.bucket({ version: 1, name: NAME, schema: z.array(ruleSchema) });

@@ -230,7 +230,7 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       summary: "Call one tool, without asking for approval",
       body: "ToolArguments",
       json: "ToolTrial",
-      errors: { 403: "`staff_only`", 404: "`unknown_tool`", 503: "`bridge_unavailable`" },
+      errors: { 403: "`forbidden` or `staff_only`", 404: "`unknown_tool`", 503: "`bridge_unavailable`" },
     },
   },
   "/v1/threads": {

@@ -1,5 +1,5 @@
 import type { ContentBlock } from "@modelcontextprotocol/sdk/types.js";
-import { type Auth, refusalOfDirectCall } from "@toolbus/access";
+import { type Auth, refusalOfDirectCall, refusalOfScope } from "@toolbus/access";
 import { argumentsSchema, type Block, type ToolTrial, type ToolView } from "@toolbus/agent-client";
 import type { Bus } from "@toolbus/bus";
 import { COPIES, type Reservation } from "@toolbus/runtime";
@@ -71,7 +71,10 @@ export function toolRoutes({ auth, bus, assistants, mcpUrl }: ToolOptions): Hono
 
   app.post("/tools/:name", async (c) => {
     const [name, args] = [c.req.param("name"), await readBody(c, argumentsSchema, "set of arguments")];
-    const refusal = refusalOfDirectCall(staffRulesOf(assistants.list()), c.get("identity")?.caller, name);
+    const caller = c.get("identity")?.caller;
+    const refusal =
+      refusalOfScope(caller, name, await bus.catalogue()) ??
+      refusalOfDirectCall(staffRulesOf(assistants.list()), caller, name);
     if (refusal) throw new ApiError(refusal);
     await spend(auth, c);
     const trial = await withMcp(c, async (mcp): Promise<ToolTrial> => {
