@@ -7,7 +7,7 @@ import { exportCase, type ExportOptions } from "../cases/export.ts";
 import { ApiError, invalidRequest, refuseAsUnavailable } from "../errors.ts";
 import { isForStaff } from "../runs/approvals.ts";
 import { asksInstead, type Decision } from "../runs/decisions.ts";
-import { decideAll, isStaff, oversees, requireAssistant, requireOwner, requireStaff } from "../runs/rights.ts";
+import { decideAll, isStaff, requireAssistant, requireOwner, requireStaff } from "../runs/rights.ts";
 import { type Run, stillPaused } from "../runs/run.ts";
 import type { Runs } from "../runs/service.ts";
 import type { SummaryRequest } from "../runs/summaries.ts";
@@ -122,7 +122,7 @@ export function runRoutes(options: RouteOptions): Hono<Env> {
 
   app.get("/approvals", async (c) => {
     requireStaff(c.get("identity"));
-    return c.json(await store.approvals.list(c.get("identity")?.caller.customer, pageOf(c)));
+    return c.json(await store.approvals.list(pageOf(c)));
   });
   app.get("/run-summaries", async (c) => c.json(await runs.list(c.get("identity"), { ...pageOf(c), ...filtersOf(c) })));
   app.get("/runs", async (c) => {
@@ -131,7 +131,7 @@ export function runRoutes(options: RouteOptions): Hono<Env> {
     const { runs: found, nextCursor } = await (threadId === undefined
       ? threads.latestRuns(reader?.id, { ...pageOf(c), everyone })
       : threads.read(reader?.id, threadId, pageOf(c)));
-    return c.json({ runs: found.filter(({ customer }) => !everyone || oversees(reader, customer)), nextCursor });
+    return c.json({ runs: found, nextCursor });
   });
   app.get("/runs/:id", async (c) => c.json(await runs.view(c.get("identity"), c.req.param("id"))));
   app.get("/runs/:id/events", async (c) => {

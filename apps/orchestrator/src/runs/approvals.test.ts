@@ -284,18 +284,17 @@ test("lists runs by who may read them and by their trigger's subject, those of a
 
   const list = (reader, request) => listSummaries(store, reader, { limit: 10, ...request });
   const titles = async (...args) => (await list(...args)).runs.map(({ title }) => title);
-  const [staff, confined] = [person("ann", { staff: true }), person("cy", { staff: true, customer: "a@example.com" })];
+  const staff = person("ann", { staff: true });
   expect(await titles(staff)).toEqual(["al's", "review-c", "review-b", "review-a", "old"]);
   expect((await list(undefined)).runs.at(-1)).toMatchObject({ caller: "legacy", status: "cancelled" });
   expect(await titles(staff, { mine: true })).toEqual([]);
-  expect(await titles(confined)).toEqual(["al's", "review-a"]);
   expect(await titles(al)).toEqual(["al's"]);
 
   const subject = "退貨 1.*";
   const first = await list(staff, { subject, limit: 1 });
   expect(first.runs).toMatchObject([{ id: "review-b", customer: "b", trigger: { name: "review", subject } }]);
   expect(await titles(staff, { subject, cursor: Number(first.nextCursor) })).toEqual(["review-a"]);
-  expect([await titles(confined, { subject }), await titles(al, { subject })]).toEqual([["review-a"], []]);
+  expect(await titles(al, { subject })).toEqual([]);
 
   const jetStream = await inspect(nats);
   onTestFinished(() => jetStream.close());

@@ -5,7 +5,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ApprovalView, type PendingCall, pendingIn } from "@toolbus/agent-client";
-import { type Clock, personKey, type ServiceContext } from "@toolbus/bus";
+import { type Clock, type ServiceContext } from "@toolbus/bus";
 import { z } from "zod";
 import type { RecordOf, RunHeader } from "../graph/records.ts";
 import { approvalEvents } from "./approval-events.ts";
@@ -29,9 +29,8 @@ export interface Approvals {
   beforePause(run: Run, pause: RecordOf<"RUN_FINISHED">): Promise<Commit | undefined>;
   /** Comes before a paused run is decided or cancelled. */
   beforeDecision(run: Run): Promise<Commit | undefined>;
-  /** What waits for staff, oldest first: everything, or one customer's. */
+  /** What waits for staff, oldest first. */
   list(
-    customer: string | undefined,
     page: { limit: number; cursor?: number; onRead?(this: void, bytes: number): void },
   ): Promise<{ approvals: ApprovalView[]; nextCursor?: string }>;
   /** For a run that is being erased. */
@@ -42,8 +41,6 @@ export interface Approvals {
 
 export const isForStaff = ({ approver }: PendingCall): boolean => approver === "staff";
 const isApproval = ({ question }: PendingCall): boolean => !question;
-
-const inboxKey = ({ caller, uid }: RunHeader): string[] => [caller?.customer ? personKey(caller.customer) : "", uid];
 
 function approvalOf({ run, log }: Loaded): ApprovalView {
   const { id: runId, assistant, since } = run;
@@ -70,8 +67,8 @@ export async function openApprovals(
 
   async function publish({ run, log }: Loaded, from: number): Promise<void> {
     for (const event of approvalEvents(run, log.records, from)) await bus.events.publish(event, { once: true });
-    const entry = run.held.some(isForStaff) ? await inbox.get(inboxKey(run)) : undefined;
-    if (entry && isPast(run, entry.value.after)) await inbox.erase(inboxKey(run), entry.revision);
+    const entry = run.held.some(isForStaff) ? await inbox.get(run.uid) : undefined;
+    if (entry && isPast(run, entry.value.after)) await inbox.erase(run.uid, entry.revision);
   }
 
   async function note({ id, uid }: Run, from: number): Promise<Commit> {
@@ -96,15 +93,15 @@ export async function openApprovals(
   return {
     async beforePause(run, pause) {
       const calls = pendingIn(pause);
-      if (calls.some(isForStaff)) await inbox.put(inboxKey(run), { id: run.id, uid: run.uid, after: run.resumeAfter });
+      if (calls.some(isForStaff)) await inbox.put(run.uid, { id: run.id, uid: run.uid, after: run.resumeAfter });
       return calls.some(isApproval) ? note(run, run.resumeAfter + 1) : undefined;
     },
     beforeDecision: async (run) => (run.pending.some(isApproval) ? note(run, run.resumeAfter) : undefined),
-    async list(customer, { limit, cursor, onRead }) {
+    async list({ limit, cursor, onRead }) {
       const approvals: ApprovalView[] = [];
       let last = 0;
       for await (const { key, value: entry, revision } of inbox.oldestFirst(
-        customer === undefined ? [] : [personKey(customer)],
+        [],
         cursor,
       )) {
         if (approvals.length === limit) return { approvals, nextCursor: String(last) };
@@ -118,7 +115,7 @@ export async function openApprovals(
       }
       return { approvals };
     },
-    forget: (run) => inbox.erase(inboxKey(run)),
+    forget: (run) => inbox.erase(run.uid),
     async recover(revive, signal) {
       while (!signal.aborted) {
         await sweep(revive).catch((error: unknown) => signal.aborted || warn(error));

@@ -9,12 +9,7 @@ test.each([
   ["the owner who is staff", caller("bob", { staff: true }), "read, approve user's, approve staff's, reject staff's"],
   ["the operator", undefined, "read, approve staff's, reject staff's"],
   ["staff", caller("ann", { staff: true }), "read, approve staff's, reject staff's"],
-  [
-    "the customer's staff",
-    caller("cy", { staff: true, customer: "bob@example.com" }),
-    "read, approve staff's, reject staff's",
-  ],
-  ["another customer's staff", caller("dee", { staff: true, customer: "eve" }), ""],
+  ["staff who are confined to a customer", caller("dee", { staff: true, customer: "eve" }), ""],
   ["another caller of the same customer", caller("al", { customer: "Bob@example.com" }), ""],
 ])("what %s may do with a run", (_who, identity, expected) => {
   const rights = {
@@ -28,8 +23,4 @@ test.each([
       .filter((right) => rights[right])
       .join(", "),
   ).toBe(expected);
-});
-
-test("a customer's staff do not read a run that has no customer", () => {
-  expect(mayReadRun(caller("cy", { staff: true, customer: "bob" }), { owner: "key" })).toBe(false);
 });

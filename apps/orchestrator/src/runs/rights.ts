@@ -1,31 +1,24 @@
 /* Who may do what with a run. No identity is the operator, who counts as staff. */
 import { forbidden, type Identity } from "@toolbus/access";
 import type { PendingCall } from "@toolbus/agent-client";
-import { mayAsk, personKey } from "@toolbus/bus";
+import { mayAsk } from "@toolbus/bus";
 import { ApiError } from "../errors.ts";
 import type { RunHeader } from "../graph/records.ts";
 import type { Decision } from "./decisions.ts";
 import type { Run } from "./run.ts";
 
-type Ownership = Pick<RunHeader, "owner" | "caller">;
+type Ownership = Pick<RunHeader, "owner">;
 
 const refused = (message: string, code = "forbidden"): ApiError => new ApiError({ status: 403, code, message });
 
-export const isStaff = (identity: Identity | undefined): boolean => !identity || identity.caller.staff === true;
+/** Only a trigger is staff for one customer, and it makes no request here. */
+export const isStaff = (identity: Identity | undefined): boolean =>
+  !identity || (identity.caller.staff === true && identity.caller.customer === undefined);
 
 export const isOwner = (identity: Identity | undefined, { owner }: Ownership): boolean => identity?.id === owner;
 
-/** Whether it is staff for a run of this customer, or of none. */
-export function oversees(identity: Identity | undefined, customer: string | undefined): boolean {
-  const only = identity?.caller.customer;
-  return (
-    isStaff(identity) && (only === undefined || (customer !== undefined && personKey(only) === personKey(customer)))
-  );
-}
-
-export function mayReadRun(identity: Identity | undefined, run: Ownership): boolean {
-  return isOwner(identity, run) || oversees(identity, run.caller?.customer);
-}
+export const mayReadRun = (identity: Identity | undefined, run: Ownership): boolean =>
+  isOwner(identity, run) || isStaff(identity);
 
 /** Every request that starts or resumes an assistant, or looks one up, passes through here. */
 export function requireAssistant(identity: Identity | undefined, assistant: string): void {
@@ -52,7 +45,7 @@ export function mayDecide(
   decision: Decision,
 ): boolean {
   if (approver !== "staff") return isOwner(identity, run);
-  return oversees(identity, run.caller?.customer) || (isOwner(identity, run) && decision === false);
+  return isStaff(identity) || (isOwner(identity, run) && decision === false);
 }
 
 /** One decision for each pending call that is the caller's to make. Where none is, for all, so that the refusal says why. */

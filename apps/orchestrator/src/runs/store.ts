@@ -67,8 +67,8 @@ export interface Store {
   histories: Bucket<z.infer<typeof toldSchema>[]>;
   /** By `summaryKey`. An entry is written when its run starts and when it ends. */
   summaries: Bucket<IndexEntry>;
-  /** The `summaryKey` of each run, by its customer and by its trigger's subject. */
-  labels: Bucket<string[]>;
+  /** The `summaryKey` of each run that an event triggered, by the event's subject. */
+  subjects: Bucket<string[]>;
   approvals: Approvals;
   /** The `uid` of each run that awaits approval, so that they can be counted. */
   paused: Bucket<true>;
@@ -138,12 +138,12 @@ export const countAsFollower = (bus: Bus, uid: string): (() => void) =>
 export async function openStore(context: ServiceContext<OrchestratorSettings>): Promise<Store> {
   const { bus, settings } = context;
   const version = 2;
-  const [logs, threads, histories, summaries, labels, paused, jobs, now] = await Promise.all([
+  const [logs, threads, histories, summaries, subjects, paused, jobs, now] = await Promise.all([
     bus.journal({ version, name: "run-logs", schema: z.array(recordSchema) }),
     bus.bucket({ version, name: "thread-index", schema: threadSchema }),
     bus.bucket({ version, name: "chat-histories", schema: z.array(toldSchema), ttlMs: settings.TOOLBUS_THREAD_TTL }),
     bus.bucket({ version, name: "run-index", schema: indexEntrySchema }),
-    bus.bucket({ version: 1, name: "run-labels", schema: z.array(z.string()) }),
+    bus.bucket({ version: 1, name: "run-subjects", schema: z.array(z.string()) }),
     bus.bucket({ version, name: "paused-runs", schema: z.literal(true) }),
     bus.queue({ version, name: "run-queue", schema: jobSchema, redeliverAfterMs: REDELIVER_AFTER_MS }),
     bus.clock(),
@@ -165,7 +165,7 @@ export async function openStore(context: ServiceContext<OrchestratorSettings>): 
     threads,
     histories,
     summaries,
-    labels,
+    subjects,
     approvals: await openApprovals(context, reload, now),
     paused,
     images: createImageStore(context),

@@ -1,10 +1,9 @@
 import { hash } from "node:crypto";
 import type { Identity } from "@toolbus/access";
 import type { RunSummary, Tokens } from "@toolbus/agent-client";
-import { personKey } from "@toolbus/bus";
 import type { LogRecord, RunHeader } from "../graph/records.ts";
 import { addTokens } from "../models/retries.ts";
-import { isStaff, oversees } from "./rights.ts";
+import { isStaff } from "./rights.ts";
 import { durationOf, hasEnded, questionIn, titleOf, whoseOf } from "./run.ts";
 import { type IndexEntry, type Loaded, type Store, summariesOf, summaryKey } from "./store.ts";
 
@@ -67,26 +66,23 @@ const entryOf = (store: Store, loaded: Loaded): IndexEntry => ({
 });
 
 /** Only the digest is stored, and a subject's letter case counts. */
-const subjectLabel = (subject: string): string[] => ["subject", hash("sha256", subject).slice(0, 32)];
-const customerLabel = (customer: string): string[] => ["customer", personKey(customer)];
-
-function labelKeys({ uid, caller, trigger }: RunHeader): string[][] {
-  const labels = [
-    caller?.customer && customerLabel(caller.customer),
-    trigger?.subject && subjectLabel(trigger.subject),
-  ];
-  return labels.flatMap((label) => (label ? [[...label, uid]] : []));
-}
+const subjectKey = (subject: string): string => hash("sha256", subject).slice(0, 32);
 
 export async function addToIndex(store: Store, loaded: Loaded): Promise<void> {
+  const { uid, trigger } = loaded.run;
   const key = summaryKey(loaded.run);
-  const labelled = labelKeys(loaded.run).map((label) => store.labels.put(label, key));
-  await Promise.all([store.summaries.put(key, entryOf(store, loaded)), ...labelled]);
+  await Promise.all([
+    store.summaries.put(key, entryOf(store, loaded)),
+    trigger?.subject && store.subjects.put([subjectKey(trigger.subject), uid], key),
+  ]);
 }
 
 export async function removeFromIndex(store: Store, header: RunHeader): Promise<void> {
-  const unlabelled = labelKeys(header).map((label) => store.labels.erase(label));
-  await Promise.all([store.summaries.erase(summaryKey(header)), ...unlabelled]);
+  const { uid, trigger } = header;
+  await Promise.all([
+    store.summaries.erase(summaryKey(header)),
+    trigger?.subject && store.subjects.erase([subjectKey(trigger.subject), uid]),
+  ]);
 }
 
 /** Spares later listings the log of a run that has ended. One that has been deleted meanwhile stays so. */
@@ -94,20 +90,16 @@ export async function storeSummary(store: Store, loaded: Loaded): Promise<void> 
   await store.summaries.update(summaryKey(loaded.run), (known) => known && entryOf(store, loaded));
 }
 
-/** The entries that a request may be after, from the narrowest index that has them all. One that is not for the reader is empty. */
+/** The entries that a request may be after, from the narrowest index that has them all. */
 async function* candidates(
   store: Store,
   reader: Identity | undefined,
   { cursor, subject, mine }: SummaryRequest,
 ): AsyncGenerator<{ value: IndexEntry | undefined; revision: number }> {
-  const customer = reader?.caller.customer;
   if (mine || !isStaff(reader)) return yield* store.summaries.newestFirst(summariesOf(reader?.id), cursor);
-  const label = subject === undefined ? customer && customerLabel(customer) : subjectLabel(subject);
-  if (!label) return yield* store.summaries.newestFirst([], cursor);
-  for await (const { value: key, revision } of store.labels.newestFirst(label, cursor)) {
-    const entry = (await store.summaries.get(key))?.value;
-    yield { value: oversees(reader, entry?.whose?.customer) ? entry : undefined, revision };
-  }
+  if (subject === undefined) return yield* store.summaries.newestFirst([], cursor);
+  for await (const { value: key, revision } of store.subjects.newestFirst([subjectKey(subject)], cursor))
+    yield { value: (await store.summaries.get(key))?.value, revision };
 }
 
 async function summaryIn(store: Store, entry: IndexEntry): Promise<RunSummary | undefined> {
