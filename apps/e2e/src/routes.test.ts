@@ -240,6 +240,16 @@ it("does not count a call that needs staff's approval against the key's rate", a
   expect(await (await send("bridge", "POST", "/mcp", headers, call("ticket_get"))).text()).toContain("Done as");
 });
 
+it.each([
+  ["tool:* assistant:*", false],
+  ["tool:* assistant:* staff", true],
+])("to a person with no customer and %j, an export shows the prompt: %s", async (scope, shown) => {
+  const headers = bearing(await issuer.token({ sub: "eve", scope }));
+  const { id } = await makeRun(headers, "ended");
+  const { assistant } = await (await send("orchestrator", "GET", `/v1/runs/${id}/export`, headers)).json();
+  expect([assistant.name, "prompt" in assistant]).toEqual(["helpdesk", shown]);
+});
+
 /** The bridge and the probes have no router to ask. So each path in their source, and each two joined, is tried. */
 async function pathsServedBy(service, sources) {
   const text = sources.map((file) => readFileSync(file, "utf8")).join("\n");

@@ -140,8 +140,9 @@ export function runRoutes(options: RouteOptions): Hono<Env> {
     return stream(c, await runOf(c), after);
   });
   app.get("/runs/:id/export", async (c) => {
-    const { customer, tools } = c.get("identity")?.caller ?? {};
-    const reader = { seesAssistant: !customer && !tools, onRead: countInto(c), signal: c.get("closed") };
+    const { user, customer, staff, tools } = c.get("identity")?.caller ?? {};
+    const seesAssistant = !tools && (staff === true || (user ?? customer) === undefined);
+    const reader = { seesAssistant, onRead: countInto(c), signal: c.get("closed") };
     const loaded = await runs.load(c.get("identity"), c.req.param("id"));
     const text = await exportCase(options, loaded, reader).catch(refuseAsUnavailable);
     return c.body(text, 200, { "content-type": "application/json" });
