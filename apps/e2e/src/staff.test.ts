@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { using } from "./fixtures.ts";
+import { newMachine, using } from "./fixtures.ts";
 import { startStaffDesk } from "./staff.fixture.ts";
 import { hasScript, onTerminal } from "./terminal.fixture.ts";
 
@@ -35,4 +35,11 @@ it("a customer's command waits for staff, whose own command makes the call as th
   const chat = onTerminal({ ...machine, variables: { ...machine.variables, ...bob } }, ["ask", "ticket_refund"]);
   await chat.see("waits for staff");
   expect(await chat.exited).toBe(0);
+});
+
+it("says when a command does not use its key, and never that required keys are not needed", async () => {
+  const machine = newMachine({ TOOLBUS_REQUIRE_KEYS: "1", TOOLBUS_API_KEY: "tbk_customer" });
+  const asked = await machine.run(["ask", "--sample", "Where is order ORD001?"]);
+  expect(asked).toMatchObject({ code: 0, stderr: expect.stringContaining("it acts as the operator") });
+  expect((await machine.run(["keys", "list"])).stderr).toMatch(/^No key was ever created in [^,]+$/);
 });

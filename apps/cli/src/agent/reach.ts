@@ -25,6 +25,8 @@ async function findOrchestrator(session: Session): Promise<Reached | undefined> 
 }
 
 async function startOrchestrator(session: Session): Promise<Reached> {
+  if (session.settings.TOOLBUS_API_KEY)
+    report("This command starts a stack of its own, so it acts as the operator, and TOOLBUS_API_KEY is not used.");
   const { startOwnStack } = await import("../stack.ts");
   const { orchestratorUrl, operatorKey, assistants } = await startOwnStack(session);
   const usual = usualAssistant(assistants.list().map(({ name }) => name));

@@ -38,7 +38,8 @@ export async function listKeys(session: Session, { json }: { json?: boolean }): 
   const width = Math.max(0, ...shown.map(({ name }) => name.length));
   const lines = shown.map((key) => `${key.name.padEnd(width)}  ${key.createdAt.slice(0, 10)}  ${limitsOf(key)}\n`);
   process.stdout.write(json ? `${JSON.stringify(shown)}\n` : lines.join(""));
-  if (!ring) report(`No key was ever created in ${where}, so none is needed.`);
+  const { TOOLBUS_REQUIRE_KEYS: required, TOOLBUS_OIDC_ISSUER: issuer } = session.settings;
+  if (!ring) report(`No key was ever created in ${where}${required || issuer ? "" : ", so none is needed"}.`);
   else if (shown.length === 0) report(`Every key in ${where} has been revoked. Keys are still required.`);
 }
 
