@@ -8,9 +8,3 @@ export const me = signal<Me | undefined>(undefined);
 export function isSomeoneElses({ caller, user }: Whose): boolean {
   return me.value?.staff === true && (caller !== me.value.name || user !== me.value.user);
 }
-
-/** The person, then the key or trigger that stands for them. A token's caller would only repeat its user. */
-export function nameOf({ caller = "operator", user, customer }: Whose): string {
-  const names = [user, customer, caller === `oidc:${user}` ? undefined : caller];
-  return [...new Set(names.filter(Boolean))].join(" · ");
-}

@@ -1,3 +1,4 @@
+export { askerOf } from "./asker.ts";
 export { usualAssistant } from "./assistants.ts";
 export { DETAIL_LABEL, explainCall, explainFailure, isOutage, type Language } from "./explanations.ts";
 export {

@@ -1,4 +1,4 @@
-import { EMPTY_RUN, fold, readableJson, type RunSummary, type RunView, type Whose } from "@toolbus/agent-client";
+import { askerOf, EMPTY_RUN, fold, readableJson, type RunSummary, type RunView } from "@toolbus/agent-client";
 import { printable, UserError } from "@toolbus/runtime";
 import { getCase, getRun, listRuns, type Orchestrator, readRun } from "../agent/client.ts";
 import { reachStoredRuns } from "../agent/reach.ts";
@@ -12,9 +12,6 @@ interface ListOptions {
   status?: string;
   json?: boolean;
 }
-
-const askerOf = ({ caller = "operator", user, customer }: Whose): string =>
-  [...new Set([caller, user, customer])].filter(Boolean).join("/");
 
 /** It says whose each run is only where they are not all one caller's. */
 function tableOf(runs: RunSummary[]): string {

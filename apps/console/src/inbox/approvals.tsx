@@ -1,11 +1,10 @@
 import { useSignal } from "@preact/signals";
-import type { ApprovalView } from "@toolbus/agent-client";
+import { type ApprovalView, askerOf } from "@toolbus/agent-client";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { getJson, request } from "../api.ts";
 import { Approval } from "../chat/approval.tsx";
 import { language, say } from "../language.ts";
-import { nameOf } from "../me.ts";
 import type { Page } from "../paged-list.ts";
 import { hrefOf, queryOf } from "../route.ts";
 import { Started } from "../runs/facts.tsx";
@@ -39,7 +38,7 @@ function WaitingRun({ approval }: { approval: ApprovalView }): JSX.Element {
         {title}
       </p>
       <p class="turn-marks">
-        <bdi>{nameOf(approval)}</bdi> <span>{assistant}</span> <Started at={requestedAt} />
+        <bdi>{askerOf(approval)}</bdi> <span>{assistant}</span> <Started at={requestedAt} />
         <a href={hrefOf({ page: "runs", filters: {}, runId })}>{words.openRun}</a>
       </p>
       {pending.map((call) => {

@@ -1,5 +1,5 @@
 import { useSignal } from "@preact/signals";
-import type { RunState, RunSummary, RunView } from "@toolbus/agent-client";
+import { askerOf, type RunState, type RunSummary, type RunView } from "@toolbus/agent-client";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef } from "preact/hooks";
 import { getJson, info } from "../api.ts";
@@ -9,7 +9,7 @@ import { createRun, type Run } from "../chat/run.ts";
 import { Trace, Work } from "../chat/turn.tsx";
 import { WORDS as CHAT_WORDS } from "../chat/words.ts";
 import { language, say } from "../language.ts";
-import { isSomeoneElses, nameOf } from "../me.ts";
+import { isSomeoneElses } from "../me.ts";
 import { hrefOf } from "../route.ts";
 import { RulesBadge } from "../rules-badge.tsx";
 import { Export } from "./export.tsx";
@@ -48,7 +48,7 @@ function Facts({ view, log, summary }: { view: RunView; log: RunState; summary: 
   const tokens = log.result?.tokens ?? summary?.tokens;
   const facts: [string, ComponentChildren][] = [
     [words.columns.started, <Started at={view.createdAt} />],
-    [words.whose, isSomeoneElses(view) && <bdi>{nameOf(view)}</bdi>],
+    [words.whose, isSomeoneElses(view) && <bdi>{askerOf(view)}</bdi>],
     [words.columns.assistant, view.assistant],
     [words.model, log.facts?.model === "rules" && !info.value.examples ? <RulesBadge /> : log.facts?.model],
     [words.columns.tokens, tokens && tokensOf(tokens)],

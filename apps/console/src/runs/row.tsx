@@ -1,9 +1,9 @@
-import type { RunSummary } from "@toolbus/agent-client";
+import { askerOf, type RunSummary } from "@toolbus/agent-client";
 import type { ComponentChildren, JSX } from "preact";
 import { Icon } from "../chat/icon.tsx";
 import { say } from "../language.ts";
 import { linkTarget } from "../links.ts";
-import { isSomeoneElses, nameOf } from "../me.ts";
+import { isSomeoneElses } from "../me.ts";
 import { durationOf, Outcome, Started, tokensOf } from "./facts.tsx";
 import { WORDS } from "./words.ts";
 
@@ -26,7 +26,7 @@ export function RunRow({ run, href }: { run: RunSummary; href: string }): JSX.El
     tokens: tokensOf(run.tokens),
     assistant: (
       <>
-        {run.assistant} {isSomeoneElses(run) && <small dir="auto">{nameOf(run)}</small>}
+        {run.assistant} {isSomeoneElses(run) && <small dir="auto">{askerOf(run)}</small>}
       </>
     ),
   };
