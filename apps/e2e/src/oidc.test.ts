@@ -157,7 +157,8 @@ describe("the bridge", () => {
   it.each([
     ["tool:who*", "tools/call", { name: "context" }, "tool:context"],
     ["tool:who*", "tools/call", { name: "context", task: {} }, "tool:context"],
-    ["tool:*", "tools/call", { name: "review" }, "staff"],
+    ["tool:*", "tools/call", { name: "review" }, "tool:review staff"],
+    ["tool:review", "tools/call", { name: "review" }, "tool:review staff"],
     ["", "tools/call", { name: '天氣"\r\n' }, "tool:*"],
     ["", "prompts/get", { name: "a" }, "tool:*"],
     ["", "resources/read", { uri: "note://a" }, "tool:*"],

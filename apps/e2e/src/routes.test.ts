@@ -21,7 +21,7 @@ const CALLERS = {
     headers: async () => bearing(await desk.createKey("narrow", "--assistants", "other")),
   },
   "a key that names its tools": {
-    is: ["caller"],
+    is: ["listed", "caller"],
     headers: async () => bearing(await desk.createKey("listed", "--tools", USERS_TOOLS.join(","))),
   },
   "a customer's key": {
@@ -65,6 +65,8 @@ const STAFF_READ = { caller: 404, staff: 200 };
 const STAFF_KEEP_OUT = { caller: 404, staff: 403 };
 const STAFF_ONLY = { caller: 403, staff: 200 };
 const STAFF_SEE = { caller: "200 without it", staff: "200 with it" };
+/** A key learns from the result that a tool is for staff. A token is told which scope to ask for. */
+const STAFF_CALL = { ...STAFF_SEE, token: "403 without it", listed: "403 without it" };
 const ASKS = { caller: 200, elsewhere: 403 };
 const OPEN = { anyone: 200, caller: 200 };
 
@@ -147,7 +149,7 @@ const BRIDGE = ["/mcp", "/mcp/"].flatMap((path) => [
   [`DELETE ${path}`, { caller: 204 }, IN_SESSION],
   [`POST ${path}`, STAFF_SEE, { body: () => rpc("tools/list"), shows: "ticket_purge" }],
   [`POST ${path}`, { caller: "200 with it" }, { body: () => call("ticket_close"), shows: "Done as" }],
-  [`POST ${path}`, STAFF_SEE, { body: () => call("ticket_purge"), shows: "Done as" }],
+  [`POST ${path}`, STAFF_CALL, { body: () => call("ticket_purge"), shows: "Done as" }],
   [`POST ${path}`, STAFF_ONLY, { body: () => call("ticket_refund") }],
   [`POST ${path}`, STAFF_ONLY, { body: () => [call("ticket_get"), { ...call("ticket_refund"), id: 2 }] }],
   [`POST ${path}`, STAFF_ONLY, { body: () => call("call_tool", { name: "ticket_refund" }), query: "?tools=search" }],

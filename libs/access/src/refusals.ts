@@ -1,4 +1,4 @@
-import { type Caller, type Catalogue, isOffered, mayCall } from "@toolbus/bus";
+import { type Caller, type Catalogue, isOffered, isStaffTool, mayCall } from "@toolbus/bus";
 import { askable, bearsToken } from "./scopes.ts";
 
 /** Why a request is turned away. Each service puts it in its own error format. It never repeats a key or a token. */
@@ -65,25 +65,28 @@ export function forbiddenAddress(header: "Host" | "Origin"): Refusal {
   return { status: 403, code: `forbidden_${header.toLowerCase()}`, message };
 }
 
-/** `lack` has the scope that would allow it. A token's bearer is told that, and can ask their issuer for it. */
-export function forbidden(verb: string, what: string, lack?: { caller: Caller | undefined; scope: string }): Refusal {
+/** `lack` has the scopes that would allow it. A token's bearer is told those, and can ask their issuer for them. */
+export function forbidden(
+  verb: string,
+  what: string,
+  lack?: { caller: Caller | undefined; scope: string | string[] },
+): Refusal {
   const deed = `${verb} ${what.slice(0, MAX_QUOTED_LENGTH)}`;
   if (!lack || !bearsToken(lack.caller))
     return { status: 403, code: "forbidden", message: `This key may not ${deed}.` };
-  const scope = askable(lack.scope);
+  const scope = [lack.scope].flat().map(askable).join(" ");
   const challenge = `Bearer error="insufficient_scope", scope="${scope}"`;
-  const message = `This token may not ${deed}. It lacks the scope ${scope}.`;
+  const message = `This token may not ${deed}. That needs the scope "${scope}".`;
   return { status: 403, code: "forbidden", message, headers: { "www-authenticate": challenge } };
 }
 
-/** For a token that lacks a scope for this tool. */
+/** For a token that lacks a scope for this tool. It names all that the call needs, since a client may ask for no others. */
 export function refusalOfScope(caller: Caller | undefined, tool: string, catalogue: Catalogue): Refusal | undefined {
   if (!bearsToken(caller)) return undefined;
-  if (!mayCall(caller, tool)) return forbidden("call", tool, { caller, scope: `tool:${tool}` });
-  const listing = catalogue.list().find(({ definition }) => definition.name === tool);
-  return listing && !isOffered(caller, listing.definition)
-    ? forbidden("call", tool, { caller, scope: "staff" })
-    : undefined;
+  const definition = catalogue.list().find((listing) => listing.definition.name === tool)?.definition;
+  if (definition ? isOffered(caller, definition) : mayCall(caller, tool)) return undefined;
+  const scope = definition && isStaffTool(definition) ? [`tool:${tool}`, "staff"] : `tool:${tool}`;
+  return forbidden("call", tool, { caller, scope });
 }
 
 export function overRate(perMinute: number, count: number, waitMs: number): Refusal {

@@ -8,7 +8,7 @@ export type { Follower, NoticeListener } from "./client/notices.ts";
 export { workerViews } from "./client/worker-views.ts";
 export { cannotAsk, type InputRequest, inputRequired, type Questions, questionsIn, refusalIn } from "./questions.ts";
 export { type CloudEvent, createEvent, type EventDraft, eventSchema, personKey } from "./event.ts";
-export { isOffered, mayAsk, mayCall, mayGetPrompt, mayRead } from "./reach.ts";
+export { isOffered, isStaffTool, mayAsk, mayCall, mayGetPrompt, mayRead } from "./reach.ts";
 export { MAX_URI_LENGTH } from "./uris.ts";
 export type { Invocation, RelayedTool } from "./worker/endpoint.ts";
 export type { Features } from "./worker/features.ts";

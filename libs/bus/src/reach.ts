@@ -27,8 +27,10 @@ function mayActAsStaff({ staff, user, customer, tools }: Caller, tool: string): 
   return staff === true || ((user ?? customer) === undefined && tools?.includes(tool) === true);
 }
 
-export function isOffered(caller: Caller | undefined, { name, _meta }: Definition): boolean {
-  return !caller || (mayCall(caller, name) && (Object(_meta)[STAFF_KEY] !== true || mayActAsStaff(caller, name)));
+export const isStaffTool = ({ _meta }: Definition): boolean => Object(_meta)[STAFF_KEY] === true;
+
+export function isOffered(caller: Caller | undefined, tool: Definition): boolean {
+  return !caller || (mayCall(caller, tool.name) && (!isStaffTool(tool) || mayActAsStaff(caller, tool.name)));
 }
 
 export function mayAsk(caller: Caller | undefined, assistant: string): boolean {
