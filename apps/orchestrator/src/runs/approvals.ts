@@ -30,9 +30,11 @@ export interface Approvals {
   /** Comes before a paused run is decided or cancelled. */
   beforeDecision(run: Run): Promise<Commit | undefined>;
   /** What waits for staff, oldest first. */
-  list(
-    page: { limit: number; cursor?: number; onRead?(this: void, bytes: number): void },
-  ): Promise<{ approvals: ApprovalView[]; nextCursor?: string }>;
+  list(page: {
+    limit: number;
+    cursor?: number;
+    onRead?(this: void, bytes: number): void;
+  }): Promise<{ approvals: ApprovalView[]; nextCursor?: string }>;
   /** For a run that is being erased. */
   forget(run: RunHeader): Promise<void>;
   /** Finishes the changes of replicas that died, until `signal` aborts. `revive` is told each run that it finds. */
@@ -100,10 +102,7 @@ export async function openApprovals(
     async list({ limit, cursor, onRead }) {
       const approvals: ApprovalView[] = [];
       let last = 0;
-      for await (const { key, value: entry, revision } of inbox.oldestFirst(
-        [],
-        cursor,
-      )) {
+      for await (const { key, value: entry, revision } of inbox.oldestFirst([], cursor)) {
         if (approvals.length === limit) return { approvals, nextCursor: String(last) };
         last = revision;
         const loaded = await reload(entry);
