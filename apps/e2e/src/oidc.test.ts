@@ -157,7 +157,8 @@ describe("the bridge", () => {
   it.each([
     ["tool:who*", "tools/call", { name: "context" }, "tool:context"],
     ["tool:who*", "tools/call", { name: "context", task: {} }, "tool:context"],
-    ["tool:*", "tools/call", { name: "review" }, "staff"],
+    ["tool:*", "tools/call", { name: "review" }, "tool:review staff"],
+    ["tool:review", "tools/call", { name: "review" }, "tool:review staff"],
     ["", "tools/call", { name: '天氣"\r\n' }, "tool:*"],
     ["", "prompts/get", { name: "a" }, "tool:*"],
     ["", "resources/read", { uri: "note://a" }, "tool:*"],
@@ -166,6 +167,17 @@ describe("the bridge", () => {
       403,
       `Bearer error="insufficient_scope", scope="${needed}", resource_metadata="${origin}${WELL_KNOWN}/mcp"`,
     ]);
+  });
+
+  it("names the missing scope inside call_tool too, as the orchestrator does for a direct call", async () => {
+    const token = await issuer.token({ sub: "ann", scope: "tool:who*" });
+    const params = { name: "call_tool", arguments: { name: "context" } };
+    const refusals = [
+      await send(token, "tools/call", params, { url: `${stack.mcpUrl}?tools=search` }),
+      await send(token, "", {}, { url: `${stack.url}/v1/tools/context` }),
+    ];
+    for (const refusal of refusals)
+      expect(challengeOf(refusal)).toEqual([403, expect.stringContaining('scope="tool:context"')]);
   });
 
   it("gives staff their tools, and a key's holder theirs beside the tokens", async () => {

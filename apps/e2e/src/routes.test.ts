@@ -10,6 +10,8 @@ import { startStaffDesk } from "./staff.fixture.ts";
 const bearing = (key, more) => ({ authorization: `Bearer ${key}`, ...more });
 const tokenOf = async (sub, scope) => bearing(await issuer.token({ sub, scope, claims: { customer: sub } }));
 
+const USERS_TOOLS = ["ticket_get", "ticket_close", "ticket_refund"];
+
 /** A column. `is` names what it is held to in a row: the first of those that the row has. */
 const CALLERS = {
   none: { is: ["none", "anyone"], headers: async () => ({}) },
@@ -18,14 +20,28 @@ const CALLERS = {
     is: ["elsewhere", "caller"],
     headers: async () => bearing(await desk.createKey("narrow", "--assistants", "other")),
   },
+  "a key that names its tools": {
+    is: ["listed", "caller"],
+    headers: async () => bearing(await desk.createKey("listed", "--tools", USERS_TOOLS.join(","))),
+  },
   "a customer's key": {
     is: ["caller"],
     headers: async () => bearing(await desk.createKey("bob", "--customer", "bob")),
   },
   "a backend's user": { is: ["caller"], headers: async () => bearing(backend, { "toolbus-user": "alice" }) },
   staff: { is: ["staff", "caller"], headers: async () => bearing(await desk.createKey("ann", "--staff")) },
-  "a token": { is: ["caller"], headers: () => tokenOf("bob", "tool:* assistant:*") },
-  "a token for another assistant": { is: ["elsewhere", "caller"], headers: () => tokenOf("cy", "tool:* assistant:o*") },
+  "a token": { is: ["token", "caller"], headers: () => tokenOf("bob", "tool:* assistant:*") },
+  "a token for another assistant": {
+    is: ["elsewhere", "token", "caller"],
+    headers: () => tokenOf("cy", "tool:* assistant:o*"),
+  },
+  "a token that names its tools, with no customer": {
+    is: ["token", "caller"],
+    headers: async () => {
+      const scope = [...USERS_TOOLS, "ticket_purge"].map((name) => `tool:${name}`).join(" ");
+      return bearing(await issuer.token({ sub: "di", scope: `${scope} assistant:*` }));
+    },
+  },
   "staff's token": { is: ["staff", "caller"], headers: () => tokenOf("sam", "tool:* assistant:* staff") },
   "an expired token": {
     is: ["none", "anyone"],
@@ -49,6 +65,8 @@ const STAFF_READ = { caller: 404, staff: 200 };
 const STAFF_KEEP_OUT = { caller: 404, staff: 403 };
 const STAFF_ONLY = { caller: 403, staff: 200 };
 const STAFF_SEE = { caller: "200 without it", staff: "200 with it" };
+/** A key learns from the result that a tool is for staff. A token is told which scope to ask for. */
+const STAFF_CALL = { ...STAFF_SEE, token: "403 without it", listed: "403 without it" };
 const ASKS = { caller: 200, elsewhere: 403 };
 const OPEN = { anyone: 200, caller: 200 };
 
@@ -120,7 +138,7 @@ const ORCHESTRATOR = [
   ["GET /v1/tools", STAFF_SEE, { shows: "ticket_purge" }],
   ["POST /v1/tools/:name", { caller: 200 }, { id: "ticket_close" }],
   ["POST /v1/tools/:name", STAFF_ONLY, { id: "ticket_refund" }],
-  ["POST /v1/tools/:name", STAFF_READ, { id: "ticket_purge" }],
+  ["POST /v1/tools/:name", { ...STAFF_READ, token: 403 }, { id: "ticket_purge" }],
 ];
 
 const HELLO = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "test", version: "1" } };
@@ -131,7 +149,7 @@ const BRIDGE = ["/mcp", "/mcp/"].flatMap((path) => [
   [`DELETE ${path}`, { caller: 204 }, IN_SESSION],
   [`POST ${path}`, STAFF_SEE, { body: () => rpc("tools/list"), shows: "ticket_purge" }],
   [`POST ${path}`, { caller: "200 with it" }, { body: () => call("ticket_close"), shows: "Done as" }],
-  [`POST ${path}`, STAFF_SEE, { body: () => call("ticket_purge"), shows: "Done as" }],
+  [`POST ${path}`, STAFF_CALL, { body: () => call("ticket_purge"), shows: "Done as" }],
   [`POST ${path}`, STAFF_ONLY, { body: () => call("ticket_refund") }],
   [`POST ${path}`, STAFF_ONLY, { body: () => [call("ticket_get"), { ...call("ticket_refund"), id: 2 }] }],
   [`POST ${path}`, STAFF_ONLY, { body: () => call("call_tool", { name: "ticket_refund" }), query: "?tools=search" }],
@@ -215,6 +233,23 @@ it.each(rows)("%s", async (_title, service, route, gets, how) => {
     actual[name] = await put(service, route, how, name);
   }
   expect(actual).toEqual(expected);
+});
+
+it("does not count a call that needs staff's approval against the key's rate", async () => {
+  const headers = bearing(await desk.createKey("slow", "--rate", "1/min"));
+  const refused = await send("bridge", "POST", "/mcp", headers, call("ticket_refund"));
+  expect(await refused.json()).toMatchObject({ id: 1, error: { data: { code: "staff_only" } } });
+  expect(await (await send("bridge", "POST", "/mcp", headers, call("ticket_get"))).text()).toContain("Done as");
+});
+
+it.each([
+  ["tool:* assistant:*", false],
+  ["tool:* assistant:* staff", true],
+])("to a person with no customer and %j, an export shows the prompt: %s", async (scope, shown) => {
+  const headers = bearing(await issuer.token({ sub: "eve", scope }));
+  const { id } = await makeRun(headers, "ended");
+  const { assistant } = await (await send("orchestrator", "GET", `/v1/runs/${id}/export`, headers)).json();
+  expect([assistant.name, "prompt" in assistant]).toEqual(["helpdesk", shown]);
 });
 
 /** The bridge and the probes have no router to ask. So each path in their source, and each two joined, is tried. */
