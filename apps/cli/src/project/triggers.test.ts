@@ -33,9 +33,17 @@ it("names each kind of trigger, and fills in only a webhook's variables", () => 
 
 const RUN = "assistant: helpdesk, prompt: Hi";
 
+it("numbers the triggers that would have one name", () => {
+  const lines = ["@daily", "@weekly", "@monthly"].map((line) => `{ schedule: "${line}", ${RUN} }`);
+  expect(read(lines).map(({ name }) => name.replace("helpdesk-on-schedule", ""))).toEqual(["", "-2", "-3"]);
+});
+
 it.each([
   [`{ ${RUN} }`, " must have on or schedule"],
-  [`{ on: a, ${RUN} }`, " needs a name of its own, since an earlier trigger is called helpdesk-on-a"],
+  [
+    `{ on: b, name: helpdesk-on-a, ${RUN} }`,
+    " needs a name of its own, since an earlier trigger is called helpdesk-on-a",
+  ],
   [`{ on: a b, ${RUN} }`, ".on must be an event's type"],
   [`{ on: b, name: "a,b", ${RUN} }`, ".name must be at most 64 letters"],
   ["{ on: b, assistant: helpdesk }", ".prompt is missing"],

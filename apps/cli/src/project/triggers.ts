@@ -26,7 +26,7 @@ export function readTriggers(list: unknown, under: Path, faults: Fault[]): Trigg
     const { data, error } = schema.safeParse(entry);
     faults.push(...faultsOf(error, path, () => Object.keys(schema.shape)));
     if (!data) continue;
-    const trigger = named(data);
+    const trigger = named(data, triggers);
     if (triggers.some(({ name }) => name === trigger.name))
       faults.push({ path, message: `needs a name of its own, since an earlier trigger is called ${trigger.name}` });
     triggers.push(trigger);

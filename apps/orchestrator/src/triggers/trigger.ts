@@ -86,10 +86,13 @@ export type Schedule = Written<"schedule"> & { name: string };
 export type EventTrigger = Written<"on"> & { name: string };
 export type Trigger = Webhook | Schedule | EventTrigger;
 
-/** A name by default owes nothing to the prompt, the URL or the order of the list, so those can change. */
-export function named(trigger: Written<keyof typeof TRIGGER_KINDS>): Trigger {
+/** A name by default owes nothing to the prompt or the URL, so those can change. One that is taken gets a number. */
+export function named(trigger: Written<keyof typeof TRIGGER_KINDS>, earlier: readonly Trigger[]): Trigger {
   const who = "webhook" in trigger ? "webhook" : trigger.assistant;
-  return { ...trigger, name: trigger.name ?? `${who}-on-${"on" in trigger ? trigger.on : "schedule"}` };
+  const stem = `${who}-on-${"on" in trigger ? trigger.on : "schedule"}`;
+  let free = stem;
+  for (let number = 2; earlier.some((other) => other.name === free); number++) free = `${stem}-${number}`;
+  return { ...trigger, name: trigger.name ?? free };
 }
 
 export const keyOf = (secret: string): Buffer => Buffer.from(secret.slice("whsec_".length), "base64");
