@@ -8,6 +8,9 @@ import type { Turn } from "./turn.ts";
 /** How many of others' events a trigger passes before it stores its place. */
 const CHECKPOINT_EVERY = 1000;
 
+/** Keys and orders are shared by sample stacks and live ones, and most commands have no `--sample`. */
+const COMMAND_SOURCE = "/toolbus/cli";
+
 /** Gives what else changes as the cursor passes the event, or "wait" to be given it again. */
 type Handler = (event: CloudEvent, revision: number) => Promise<Partial<CursorState> | "wait">;
 
@@ -28,10 +31,10 @@ export async function walkEvents(turn: Turn, trigger: { name: string; on: string
   if (last === cursor.state.after) return;
   if (last < cursor.state.after && (await isNewStream(turn))) await cursor.save({ after: 0, retry: undefined });
 
+  const isOurs = ({ sample = false, source }: CloudEvent): boolean =>
+    settings.TOOLBUS_SAMPLE ? sample || source === COMMAND_SOURCE : !sample;
   const isWanted = (event: CloudEvent): boolean =>
-    matchesGlob(trigger.on, event.type) &&
-    (event.sample ?? false) === settings.TOOLBUS_SAMPLE &&
-    !chainOf(event).includes(trigger.name);
+    matchesGlob(trigger.on, event.type) && isOurs(event) && !chainOf(event).includes(trigger.name);
 
   /** JSON can be read to a greater depth than it can be written. */
   async function skipIfTooDeep(error: unknown, event: CloudEvent): Promise<object> {
