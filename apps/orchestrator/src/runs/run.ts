@@ -12,6 +12,7 @@ import type { TraceCarrier } from "@toolbus/runtime";
 import { bytesOf, type Log } from "../graph/log.ts";
 import { createRecorder, type Recorder } from "../graph/recorder.ts";
 import { isEvent, type LogRecord, type RecordOf, type RunHeader, type Verdict } from "../graph/records.ts";
+import { eventIn } from "../triggers/question.ts";
 
 //            ┌──────────── decided ────────────┐
 //            ▼                                 │
@@ -92,8 +93,9 @@ export const restsAt = (record: LogRecord): boolean =>
 
 export const questionIn = ([first]: readonly LogRecord[]): string => (first?.type === "asked" ? first.question : "");
 
+/** Without the event that a trigger has quoted. */
 export const titleOf = (question: string): string =>
-  Array.from(question.slice(0, 2 * TITLE_CHARS))
+  Array.from((eventIn(question)?.prompt ?? question).slice(0, 2 * TITLE_CHARS))
     .slice(0, TITLE_CHARS)
     .join("");
 

@@ -129,6 +129,31 @@ test("a run acts as staff for its event's customer, in the event's trace, and it
   expect(bridge.calls).toEqual([]);
 });
 
+test("a run is listed by its trigger's prompt", async () => {
+  const { replica, emit, store } = await startScene([{ calls: [{ name: "request_return", args: {} }] }]);
+  await replica([REVIEW]);
+  await emit("ticket.opened");
+  await expect
+    .poll(() => store.approvals.list(undefined, { limit: 2 }))
+    .toMatchObject({ approvals: [{ title: "Check this." }] });
+});
+
+test.each(["toolbus.approval.*", "*"])("a trigger on %s takes no decision about its own run", async (on) => {
+  const { replica, emit, runs, expectRuns, events, send } = await startScene(({ contents }) =>
+    contents.length === 1 && contents[0].parts[0].text.includes('"first"')
+      ? { calls: [{ name: "request_return", args: {} }] }
+      : { text: "Done." },
+  );
+  await replica([{ ...REVIEW, on }]);
+  await emit("toolbus.approval.requested", { subject: "first" });
+  await expect.poll(runs).toMatchObject([{ status: "awaiting_approval" }]);
+  const [{ id }] = await runs();
+  await send(`/runs/${id}/approve`);
+  await expect.poll(() => events("toolbus.approval.decided")).toMatchObject([{ caller: "operator" }]);
+  await emit("toolbus.approval.requested", { subject: "last" });
+  await expectRuns(["first", "last"]);
+});
+
 test("the provider gets an event's text only inside its quotation", async () => {
   const { replica, emit, expectRuns, gemini } = await startScene();
   await replica([REVIEW]);
