@@ -132,7 +132,7 @@ it("exports and erases all of one person's data, and leaves the rest whole", asy
 
   const { threads, usage, events } = await json("users", "export", "bob");
   const erased = await toolbus("users", "erase", ANN);
-  expect(erased.stdout).toMatch(/keys: 1\n {2}threads: 4\n {2}runs: 5\n {2}usage rows: \d+\n {2}events: 6\n$/);
+  expect(erased.stdout).toMatch(/keys: 1\n {2}threads: 4\n {2}runs: 5\n {2}usage rows: \d+\n {2}events: 7\n$/);
   expect(erased.stderr).toMatch(/keys: own\.\n.*traces, logs, backups/);
   expect(await running).toContain("cancelled");
   expect(await ask([own], "Hello")).toContain("invalid_key");
@@ -153,6 +153,58 @@ it("exports and erases all of one person's data, and leaves the rest whole", asy
   expect((await toolbus("users", "erase", ANN)).stdout).toMatch(/^Nothing was found/);
   expect((await toolbus("users", "erase", "bob")).stdout).toContain("threads: 1");
   expect(JSON.stringify(await jetStream.dump())).not.toMatch(/\bbob\b/i);
+});
+
+it("erases a shop's customer whole, with the runs that triggers start meanwhile", async () => {
+  const gemini = using(
+    await startFakeGemini(({ contents }) => {
+      const args = { order_id: "Z-2", reason: "zwords" };
+      return contents[0].parts[0].text === "zwords" ? { calls: [{ name: "calc_refund", args }] } : { text: "Noted." };
+    }),
+  );
+  const nats = using(await startNats());
+  const jetStream = using(await inspect(nats));
+  const machine = newMachine({ ...gemini.variables, NATS_URL: nats.url });
+  const orders =
+    "order_id,status,item,total,customer\nZ-1,paid,zwords,5,zelda\nZ-2,paid,Mug,5,zelda\nB-1,paid,Rug,5,bob";
+  const triggers = ["toolbus.return.requested", "toolbus.key.*"].map((on) => ({
+    on,
+    assistant: "support",
+    prompt: "Hi",
+  }));
+  const [{ url }] = await Promise.all([
+    machine.up(["--sample"], {
+      TOOLBUS_TRIGGERS: machine.write("triggers.yaml", JSON.stringify(triggers)),
+      TOOLBUS_ASSISTANTS: machine.write(
+        "more.yaml",
+        "- { name: strict, prompt: Hi, approval: { calc_refund: staff } }",
+      ),
+    }),
+    machine.run(["orders", "import", machine.write("orders.csv", orders)]),
+  ]);
+  const key = (await machine.run(["keys", "create", "own", "--customer", "zelda"])).stdout.trim();
+  const variables = { TOOLBUS_ORCHESTRATOR_URL: url, TOOLBUS_API_KEY: key };
+  await fetch(`${url}/v1/tools/request_return`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
+    body: JSON.stringify({ order_id: "Z-1", reason: "zwords" }),
+  });
+  expect((await machine.run(["ask", "--sample", "--assistant", "strict", "zwords"], variables)).stderr).toContain(
+    "staff",
+  );
+  // The question, and the runs for the return and for the key, whose command knew nothing of `--sample`.
+  await expect.poll(() => gemini.requests).toHaveLength(3);
+
+  const erased = await machine.run(["users", "erase", "zelda"]);
+  expect(erased).toMatchObject({ code: 0, stdout: expect.stringContaining("orders: 2\n  returns: 1") });
+  // A trigger takes its events in order, so it is past the revocation of her key once it has taken this one.
+  await machine.run(["keys", "create", "later"]);
+  await expect.poll(() => JSON.stringify(gemini.requests)).toContain("later");
+  const streams = await jetStream.dump();
+  const left = streams.filter(({ messages }) => /zelda|zwords|Z-\d\b/.test(JSON.stringify(messages)));
+  expect(left.map(({ config }) => config.name)).toEqual([]);
+  expect(streams.find(({ config }) => config.name.endsWith("staff-approvals")).messages).toEqual([]);
+  expect((await machine.run(["call", "lookup_order", '{"order_id":"B-1"}'])).stdout).toContain("Rug");
 });
 
 it.each([

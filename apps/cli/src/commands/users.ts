@@ -1,4 +1,5 @@
 import { pipeline } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { eraseUsage, type Keys, openKeys, readUsage, type StoredKey, sumUsage } from "@toolbus/access";
 import { type Bus, type CloudEvent, type CustomerData, personKey } from "@toolbus/bus";
 import { manifests } from "@toolbus/examples";
@@ -11,6 +12,9 @@ import { joinStorage } from "../operator.ts";
 import { report, type Session } from "../session.ts";
 
 const EXPORT_VERSION = 1;
+const MAX_PASSES = 6;
+/** Between an erasure's passes: several times what a trigger takes to start a run. */
+const PAUSE_MS = 1000;
 const OUT_OF_REACH =
   "This does not reach traces, logs, backups, what your own tools, webhooks and model provider keep, or what staff did and wrote.";
 
@@ -23,6 +27,15 @@ async function* eventsOf(bus: Bus, id: string): AsyncGenerator<CloudEvent> {
 }
 
 const isSame = (one: string | undefined, id: string): boolean => one !== undefined && personKey(one) === personKey(id);
+
+/** How many there are of each kind. */
+type Counts = Record<string, number>;
+
+function add(counts: Counts, more: Counts): void {
+  for (const [kind, count] of Object.entries(more)) counts[kind] = (counts[kind] ?? 0) + count;
+}
+
+const totalOf = (counts: Counts): number => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 /** Where a person's data is. */
 interface Located {
@@ -58,7 +71,7 @@ async function locate(session: Session, verb: string, id: string): Promise<Locat
   return { bus: context.bus, where, keyStore, keys, events, workers, findThreads };
 }
 
-function conclude(done: string, counts: Record<string, number>, where: string, otherIds: string[]): string {
+function conclude(done: string, counts: Counts, where: string, otherIds: string[]): string {
   const found = Object.entries(counts).flatMap(([kind, count]) => (count > 0 ? `${kind}: ${count}` : []));
   if (found.length === 0) return `Nothing was found about this id in ${where}.`;
   const others = `Its runs were also made as ${spelledOut(otherIds.join(", "))}. The command must be run for each id.`;
@@ -75,16 +88,11 @@ export async function exportUser(session: Session, id: string): Promise<void> {
   const { bus, where, keys, events, workers, findThreads } = await locate(session, "export", id);
   const threads = await findThreads();
   const usage = await sumUsage(readUsage(bus, { of: id }), ["day", "key", "assistant"]);
-  const counts: Record<string, number> = {
-    keys: keys.length,
-    threads: threads.count,
-    "usage rows": usage.length,
-    events,
-  };
+  const counts: Counts = { keys: keys.length, threads: threads.count, "usage rows": usage.length, events };
   const byWorker: Record<string, object> = {};
   for (const { name, data } of workers) {
     byWorker[name] = await data.export(id);
-    for (const [kind, items] of Object.entries(byWorker[name])) counts[kind] = (counts[kind] ?? 0) + items.length;
+    for (const [kind, items] of Object.entries(byWorker[name])) add(counts, { [kind]: items.length });
   }
   // Before anything leaves, so that no export goes unrecorded.
   await record(bus, "toolbus.user.exported", id, counts);
@@ -109,17 +117,33 @@ export async function exportUser(session: Session, id: string): Promise<void> {
 }
 
 /** The events go last, since they may be what leads to the rest, and the other steps add some. */
-export async function eraseUser(session: Session, id: string): Promise<void> {
-  const { bus, where, keyStore, keys, workers, findThreads } = await locate(session, "erase", id);
-  for (const { name } of keys) await keyStore.revoke(name);
+async function eraseOnce({ bus, workers, findThreads }: Located, id: string, counts: Counts): Promise<string[]> {
   const threads = await findThreads();
-  const counts: Record<string, number> = { keys: keys.length, ...(await threads.erase()) };
-  for (const { data } of workers)
-    for (const [kind, count] of Object.entries(await data.erase(id))) counts[kind] = (counts[kind] ?? 0) + count;
-  counts["usage rows"] = await eraseUsage(bus, id);
-  counts.events = (await bus.events.erase({ customer: id })) + (await bus.events.erase({ user: id }));
+  add(counts, await threads.erase());
+  for (const { data } of workers) add(counts, await data.erase(id));
+  add(counts, { "usage rows": await eraseUsage(bus, id) });
+  add(counts, { events: (await bus.events.erase({ customer: id })) + (await bus.events.erase({ user: id })) });
+  return threads.otherIds;
+}
+
+/** A trigger may be starting a run for one of the person's events, so this looks again until nothing new has come. */
+export async function eraseUser(session: Session, id: string): Promise<boolean> {
+  const located = await locate(session, "erase", id);
+  const { bus, where, keyStore, keys } = located;
+  for (const { name } of keys) await keyStore.revoke(name);
+  const counts: Counts = { keys: keys.length };
+  const otherIds = new Set<string>();
+  let isClean = false;
+  for (let pass = 0; pass < MAX_PASSES && !isClean; pass++) {
+    if (pass > 0) await sleep(PAUSE_MS);
+    const before = totalOf(counts);
+    for (const other of await eraseOnce(located, id, counts)) otherIds.add(other);
+    isClean = totalOf(counts) === before;
+  }
   await record(bus, "toolbus.user.erased", id, counts);
-  process.stdout.write(`${conclude("Erased from", counts, where, threads.otherIds)}\n`);
+  process.stdout.write(`${conclude("Erased from", counts, where, [...otherIds])}\n`);
   if (keys.length > 0) report(`Revoked the customer's keys: ${keys.map(({ name }) => name).join(", ")}.`);
   report(`${OUT_OF_REACH} NATS's files hold erased text until NATS compacts them.`);
+  if (!isClean) report("More about this id keeps being stored. Close their account, and run this again.");
+  return isClean;
 }
