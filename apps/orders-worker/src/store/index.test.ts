@@ -166,6 +166,20 @@ test("newer exports keep the day of delivery that they have no column for, and o
   expect(await idsOf(store, "ann")).toEqual(["C", "B", "A"]);
 });
 
+test.each([
+  [{ status: "shipped" }, undefined],
+  [{ status: "paid", items: [] }, undefined],
+  [{ status: "unpaid" }, 40],
+])("a later day's export that knows less (%j) sets no updated order back", async (changes, outstandingMinor) => {
+  const { store } = await open();
+  const reported = anns("A", { status: "delivered", deliveredOn: DAY, refundedMinor: 5, shippingMinor: 10 });
+  await store.update("A", DAY, () => ({ ...reported, outstandingMinor: 40 }));
+  for (const exportedOn of ["2026-03-11", "2026-03-12"]) {
+    await store.save([anns("A", changes)], { exportedOn });
+    expect(await store.get("A")).toEqual({ ...reported, outstandingMinor });
+  }
+});
+
 test("no update is lost to another, or to an import that runs meanwhile", async () => {
   const { store } = await open();
   await store.save([anns("A")]);

@@ -10,7 +10,7 @@ import type { Update } from "./updates.ts";
 export interface MergeOptions {
   /** The export was made on this day or later. */
   exportedOn?: Day;
-  /** The export is newer than every update. */
+  /** The export is newer than every update, and may set an updated order back. */
   overwrite?: boolean;
   /** A stored order gives way to another sale with its number. */
   onReused?(id: string): void;
@@ -39,11 +39,24 @@ function isNewer(fresh: Order, { updatedOn, reached }: Update, { exportedOn, ove
   return isBehind(reached, fresh) && !isBehind(fresh, reached);
 }
 
-/** Many exports have no column for the days that a backend reports. */
-function withDaysOf(before: Order, fresh: Order): Order {
+/** Many exports have no column for a shipment, a delivery or a refund, so being newer does not make them right about it. */
+function withProgressOf(before: Order, fresh: Order): Order {
+  const isEarlier = stageOf(fresh.status) < stageOf(before.status);
+  return {
+    ...fresh,
+    status: isEarlier ? before.status : fresh.status,
+    outstandingMinor: isEarlier && fresh.status === "unpaid" ? before.outstandingMinor : fresh.outstandingMinor,
+    refundedMinor: Math.max(fresh.refundedMinor, before.currency === fresh.currency ? before.refundedMinor : 0),
+  };
+}
+
+/** What an export leaves empty stays as the backend reported it. */
+function withDetailsOf(before: Order, fresh: Order): Order {
   const hasReached = (status: Order["status"]): boolean => stageOf(fresh.status) >= stageOf(status);
   return {
     ...fresh,
+    items: fresh.items.length > 0 ? fresh.items : before.items,
+    shippingMinor: fresh.shippingMinor ?? (before.currency === fresh.currency ? before.shippingMinor : undefined),
     orderedOn: fresh.orderedOn ?? before.orderedOn,
     shippedOn: fresh.shippedOn ?? (hasReached("shipped") ? before.shippedOn : undefined),
     deliveredOn: fresh.deliveredOn ?? (hasReached("delivered") ? before.deliveredOn : undefined),
@@ -60,9 +73,10 @@ function rowFor(
   const before = currentOf(row, update);
   if (!before) return fresh;
   const isSame = isSameSale(before, fresh);
-  const dated = isSame && update ? withDaysOf(before, fresh) : fresh;
-  const next = isSame ? { ...dated, customer: fresh.customer ?? before.customer } : fresh;
-  if (update && !isNewer(fresh, update, options)) {
+  const isKept = update && !isNewer(fresh, update, options);
+  let next = isSame ? { ...fresh, customer: fresh.customer ?? before.customer } : fresh;
+  if (isSame && update) next = withDetailsOf(before, isKept || options.overwrite ? next : withProgressOf(before, next));
+  if (isKept) {
     if (changesBetween(before, next).length > 0) options.onKept?.(fresh.id);
     return row;
   }
