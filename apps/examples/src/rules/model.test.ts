@@ -496,6 +496,16 @@ describe("a customer's orders", () => {
       "track my packages",
       "what orders do I have",
       "has my return been accepted?",
+      "why was my return declined?",
+      "where's my refund?",
+      "where is my last order?",
+      "any updates on my orders?",
+      "When are my orders coming?",
+      "where is my delivery",
+      "where are the things I ordered",
+      "how many orders do I have?",
+      "where is my order > I don't know the number",
+      "where is ORD001 > what about my other orders?",
       "where is ORD001 > where are my orders?",
     ].map((question) => [question, "en"]),
     ...[
@@ -511,9 +521,18 @@ describe("a customer's orders", () => {
       "我买过什么",
       "我买的东西发货了吗",
       "我的退货通过了吗",
+      "我的退货被拒绝了吗",
+      "退款到账了吗",
+      "我都买了些什么",
+      "我最近有什么订单",
+      "我的货到哪了",
+      "我下的单呢",
+      "忘记订单号了",
+      "查订单 ORD001 > 我的订单呢",
       "查订单 ORD001 > 我的订单都在哪儿",
     ].map((question) => [question, "zh-CN"]),
     ...["我的訂單在哪裡？", "幫我查詢歷史訂單", "我的購買紀錄", "顯示我的訂單"].map((question) => [question, "zh-TW"]),
+    ...["我的訂單在哪裏？", "我訂的東西什麼時候到", "目前有哪些訂單"].map((question) => [question, "zh-TW"]),
   ])("lists them for %s", (question, language) => {
     const { calls, answer } = ask(question, tools);
     expect(calls).toEqual([{ name: "list_orders", args: { language } }]);
@@ -521,6 +540,17 @@ describe("a customer's orders", () => {
   });
 
   test.each([
+    ["Was my return of ORD002 accepted?", "lookup_order ORD002"],
+    ["I want to return ORD002 > has it been accepted?", "lookup_order ORD002"],
+    ["I want to return ORD002 > any news?", "lookup_order ORD002"],
+    ["我要退 ORD002 > 審核通過了嗎", "lookup_order ORD002"],
+    ["查订单 ORD003 > 取消我的订单", "request_return ORD003"],
+  ])("keeps to the one order of %s", (thread, expected) => {
+    expect(outcome(thread)).toBe(expected);
+  });
+
+  test.each([
+    "where is ORD001 > cancel my last order",
     "where is ORD001 > cancel all my orders",
     "查订单 ORD001 > 取消所有订单",
     "my orders from yesterday",

@@ -186,7 +186,8 @@ function reviewSteps(turn: Turn, { returnId, orderId }: OrderEvent): Step[] {
 function stepsOf(turn: Turn, request: TravelRequest | OrderRequest): Step[] {
   const isOrder = "ids" in request;
   const subjects = isOrder ? request.ids : request.cities;
-  const asksStatus = isOrder && !request.demand && request.tools.join() === "lookup_order";
+  // The list tells where each return and refund stands too.
+  const asksStatus = isOrder && !request.demand && request.tools.includes("lookup_order");
   if (subjects.length === 0 && asksStatus && turn.tools.has("list_orders")) return listSteps(turn, request);
   if (subjects.length === 0) return [isOrder ? turn.say.whichOrder : turn.say.whichCity];
   if (subjects.length > MAX_SUBJECTS) return [turn.say.tooMany(MAX_SUBJECTS)];

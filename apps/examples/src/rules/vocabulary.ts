@@ -2,6 +2,8 @@ import { MONTH_NAMES } from "./days.ts";
 
 const RAIN = "(?:rain|snow)(?:s|ing|y)?";
 const WHO = "(?:can|should|could|do|must|shall)_(?:i|we|you)";
+const WHICH = "(?:(?:most_)?recent|past|previous|latest|other|current)";
+const DECIDED = "(?:accepted|approved|declined|rejected)";
 const UNDO = "(?:退[货掉回]?|取消)";
 
 /**
@@ -58,22 +60,29 @@ export const VOCABULARY = {
     知名 经典 根据 [依按]照? 打算 准备 计划 介绍 出门 出差 比较好? 好 外面 做 排成? 个 制定 设计`,
 
   order: `(?<!(?:want|like|need)_to_)order(?:_(?:number|no\\.?|id)(?:_is)?)? orders(?=_\\S*\\d) (?<!my_)number purchase
-    package parcel 订单(?:编?号码?)?(?:[是为](?=_?\\w))? 单号 包裹 快递 [这那][笔张]单?`,
+    package parcel shipment (?<=my_)delivery 订单(?:编?号码?)?(?:[是为](?=_?\\w))? 单号 包裹 快递 [这那][笔张]单?
+    (?:下的订?|(?<=我的))单(?!号)`,
   /** All of the customer's. */
-  orders: `(?:(?:list|see|view)_)?(?:all_(?:of_)?)?(?:my_|our_|the_)?(?:(?:recent|past|previous|latest)_)?(?:orders|purchases)
-    (?:(?:see|view)_)?(?:my_)?(?:order|purchase)_(?:history|list) (?:packages|parcels|deliveries) my_stuff
-    what_have_i_(?:bought|ordered|purchased) (?:列出|显示)?(?:我的?)?(?:所有|全部|最近|历史)的?订单 订单(?:列表|记录|历史)
-    (?:列出|显示)(?:一下)?(?:我的)?订单 (?:购买|购物)记录 (?:下过|下了|有)(?:哪些|什么)订?单 [买订]过(?:什么|啥|哪些)(?:东西)?
-    我的订单(?=都?在哪|都?有哪些) 我买的东西`,
-  olderOrders: `(?:my_|the_)?(?:older|earlier|more)_orders (?:更早|更多)的?订单`,
+  orders: `(?:(?:list|see|view)_)?(?:all_(?:of_)?|the_rest_of_)?(?:my_|our_|the_)?(?:${WHICH}_)?(?:orders|purchases)
+    (?:(?:see|view)_)?(?:my_)?(?:order|purchase)_(?:history|list) (?:packages|parcels|deliveries|shipments) my_returns
+    my_(?:stuff|items) my_(?:last|latest|(?:most_)?recent)_(?:order|purchase)
+    (?:things|items|stuff)_i_(?:bought|ordered) what_have_i_(?:bought|ordered|purchased) how_many_orders
+    (?:i_)?(?:do(?:n'?t|_not)_(?:know|have|remember)|forgot|lost)_(?:my|the)_(?:order_)?number
+    (?:列出|显示)?(?:我的?)?(?:所有|全部|最[近新]|历史|其[他它]|目前|上一[个笔])的?订单 订单(?:列表|记录|历史)
+    (?:列出|显示)(?:一下)?(?:我的)?订单 (?:购买|购物)记录 (?:最近|目前)?(?:下过|下了|有)(?:哪些|什么|几[个笔])订?单
+    (?:最近|都)?[买订](?:过|了(?=哪些|些)|(?<=最近.)了)些?(?:什么|啥|哪些)(?:东西)?
+    (?<!把|${UNDO})我的订单(?=都?在哪|都?有哪些|呢?[?。]*$)
+    我(?:[买订]的东西|的东西(?=.{0,4}[到在])|的货) (?:忘记?了?|不记得|不知道)订单编?号码?`,
+  olderOrders: `(?:my_|the_)?(?:older|earlier|more)_orders next_page (?:更早|更多)的?订单 下一页`,
   status: `where(?:'?s|_is|_are)? status track look_?up details shipped (?<=did.+)ship processed dispatched refunded
-    cancell?ed total (?<!return.*)cost what(?:'s|_is|_was)_in what_did_i_(?:buy|order)(?:_in)? update_on
-    (?:happened|going_on)_(?:to|with) on_(?:its|the)_way when_(?:was|did)(?!.*(?:ship|refund|cancel|dispatch))
-    (?:has|have|did)(?:n'?t|_not)_(?:arrived?|received?|come|shipped) (?<=\\b(?:my|the)_)return(?:_(?:been_)?(?:accepted|approved))? 到账了?(?:没有?)? 状态
+    cancell?ed total (?<!return.*)cost what(?:'s|_is|_was)_in what_did_i_(?:buy|order)(?:_in)?
+    (?:updates?|news)_(?:on|about) (?<=any_)(?:updates?|news) (?:happen(?:ed|ing)|going_on)_(?:to|with) on_(?:its|the)_way when_(?:was|did)(?!.*(?:ship|refund|cancel|dispatch))
+    (?:has|have|did)(?:n'?t|_not)_(?:arrived?|received?|come|shipped|got(?:ten)?) ${DECIDED} (?<=\\b(?:my|the)_)return
+    (?<=^(?:has|was)_my_)refund why(?=_was_.*(?:declined|rejected)) 到账了?(?:没有?)? 状态 明细
     怎么样了 物流 进度 详情 到哪[里儿]?了? 在哪[里儿]? [发出]货(?:了?没有?|了|(?=吗|状态|进度)) 寄出 到了没有?
-    到了(?=吗) (?:怎么)?还?没有?(?:收到|到货?|[发出]货) (?<=的)退货(?:申请)?(?:通过|同意)? 买了(?:什么|啥)
-    什么时候(?=(?:签收|下单|到|买|送达)的) (?<!把.{0,40}|[想要]|帮我)(?:${UNDO}|退款|申请)了(?!吧)`,
-  eta: `when_(?:will|does|is)(?!.*(?:return|refund|cancel|money))(?=.*(?:arriv|deliver|ship|com[ei]|here)) eta
+    到了(?=吗) (?:怎么)?还?没有?(?:收到|到货?|[发出]货) (?<=的)退货(?:申请)? 买了(?:什么|啥)
+    (?:审核)?被?(?:通过|同意|拒绝)(?=了?[吗没]) 审核结果 什么时候(?=(?:签收|下单|到|买|送达)的) (?<!把.{0,40}|[想要]|帮我)(?:${UNDO}|退款|申请)了(?!吧)`,
+  eta: `when_(?:will|does|is|are)(?!.*(?:return|refund|cancel|money))(?=.*(?:arriv|deliver|ship|com[ei]|here)) eta
     (?<=when.+)(?:be_(?:delivered|shipped)|ship|come|coming|arriving|(?:get|be)_here)
     (?<!退.*)(?:(?:什么|啥)时候|何时|多久|哪天)才?[会能]?(?:[发出]货|送?到货?|送达|收到)(?!的|期)`,
   return: `return cancel send_back send(?=_\\S+_back) ${UNDO}
@@ -135,4 +144,4 @@ export const CHARACTER_PAIRS = `
   來来 兩两 禮礼 應应 該该 當当 邊边 經经 據据 準准 備备 計计 紹绍 較较 製制 設设 訂订 單单 編编 號号 碼码 遞递 這这
   筆笔 張张 狀状 態态 樣样 進进 詳详 發发 買买 時时 簽签 達达 間间 鑑鉴 鑒鉴 賞赏 過过 錢钱 費费 額额 顏颜 對对 歡欢
   東东 壞坏 損损 質质 問问 題题 與与 於于 購购 現现 幫帮 給给 們们 辦办 將将 換换 詢询 訴诉 況况 資资 訊讯 從从 週周
-  親亲 廳厅 飯饭 館馆 園园 廟庙 溼湿 風风 鐘钟 結结 開开 裡里 為为 賬账 帳账 無无 運运 擔担 說说 妳你 甚什 歷历 錄录 記记 紀记 顯显`;
+  親亲 廳厅 飯饭 館馆 園园 廟庙 溼湿 風风 鐘钟 結结 開开 裡里 裏里 為为 賬账 帳账 無无 運运 擔担 說说 妳你 甚什 歷历 錄录 記记 紀记 顯显 頁页 細细 審审 絕绝`;
