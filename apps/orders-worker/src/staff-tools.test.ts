@@ -89,7 +89,7 @@ test("of staff who decide at once, one wins", async () => {
 
 test("a declined cancellation leaves the way free for a return, and an accepted one waits for its refund", async () => {
   const paid = { status: "paid", deliveredOn: undefined };
-  const { call, request } = await startShop(order("A", paid), order("B", paid));
+  const { call, request, events } = await startShop(order("A", paid), order("B", paid));
   const [a, b] = [await request("A"), await request("B")];
   await call("decide_return", { return_id: a, decision: "declined", reason: "Packed" });
   await call("upsert_order", { order_id: "A", delivered_on: daysAgo(0) });
@@ -103,6 +103,8 @@ test("a declined cancellation leaves the way free for a return, and an accepted 
     { kind: "return" },
   ]);
   expect((await call("decide_return", { return_id: b, decision: "refunded" })).state).toBe("refunded");
+  expect(await events("toolbus.return.refunded")).toMatchObject([{ data: { refund: { amount: "19.90" } } }]);
+  expect((await call("calc_refund", { order_id: "B" })).alreadyRefunded.amount).toBe("19.90");
 });
 
 test("lists in pages what needs staff, as decisions and orders leave it", async () => {

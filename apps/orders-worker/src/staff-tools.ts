@@ -6,6 +6,7 @@ import { minorOf, money } from "./money.ts";
 import type { StaffDecision } from "./return-record.ts";
 import { decideInput, decideOutput, listReturnsInput, listReturnsOutput } from "./schemas.ts";
 import { maySee, type Shop, wrongCursor } from "./shop.ts";
+import { dueMinorOf } from "./standing.ts";
 
 async function listReturns(inbox: Inbox, args: z.infer<typeof listReturnsInput>, caller?: Caller): Promise<ToolResult> {
   const { show, limit, cursor } = args;
@@ -53,7 +54,10 @@ async function decideReturn(
     alreadyDecided = current.decisions?.some((each) => each.status === status) ?? false;
     if (alreadyDecided) return undefined;
     if (!nextDecisions(request).includes(status)) throw refusal(request, status);
-    const { order, due } = request;
+    const { order, state } = request;
+    // The customer is promised nothing once the order is cancelled, but this is what staff then pay back.
+    const due =
+      order && state === "cancelled" ? money(dueMinorOf(current, order, shop.policy), order.currency) : request.due;
     const by = caller?.user ?? caller?.name ?? "operator";
     const refundedMinor = status === "refunded" && order ? order.refundedMinor + minorOf(due) : undefined;
     const decidedAt = new Date().toISOString();

@@ -22,7 +22,8 @@ export function isInForce(request: Standing | undefined): request is InForce {
   return request !== undefined && request.state !== "lapsed";
 }
 
-function dueMinorOf({ kind, refund, sale }: ReturnRecord, order: Order, policy: Policy): number {
+/** What the shop has still to pay, were the request open. */
+export function dueMinorOf({ kind, refund, sale }: ReturnRecord, order: Order, policy: Policy): number {
   // A later import may have corrected the currency.
   const promisedMinor = minorOf({ ...refund, currency: order.currency });
   const owedMinor = Math.max(0, paidMinorOf(order) - order.refundedMinor);
