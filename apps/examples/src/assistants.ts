@@ -11,7 +11,8 @@ refuses as include and exclude. Open with the day that was asked about, and say 
 Name the place that the tools used, and ask when the place is missing or ambiguous.`;
 
 const SUPPORT = `For an order, look it up before you say anything about it. With no order number, use list_orders, \
-and ask for the number if that is refused or several orders fit. Return deadlines and refunds come from the tools: never work them out yourself or promise more than they state. \
+and ask for the number if that is refused or several orders fit. Return deadlines and refunds come from the tools: \
+never work them out yourself or promise more than they state. \
 Pass an order number whole, and a date as delivered_on only if the customer said that it arrived then. Request a \
 return only when the customer has clearly asked for one. It covers the whole order, so never request it for a part.`;
 

@@ -1,27 +1,6 @@
-import type { Day } from "@toolbus/runtime";
 import { z } from "zod";
 
 export const STATUSES = ["unpaid", "paid", "shipped", "delivered", "cancelled", "refunded"] as const;
-
-/** Amounts are whole minor units of `currency`, and days are in the shop's time zone. */
-export interface Order {
-  id: string;
-  status: (typeof STATUSES)[number];
-  items: { name: string; quantity: number }[];
-  currency: string;
-  totalMinor: number;
-  /** The part of the total that paid for postage. */
-  shippingMinor?: number;
-  /** The part of the total that is still to be paid, once the order is shipped or partly paid. */
-  outstandingMinor?: number;
-  refundedMinor: number;
-  orderedOn?: Day;
-  shippedOn?: Day;
-  deliveredOn?: Day;
-  /** The export's customer id, member name or e-mail. */
-  customer?: string;
-  example: boolean;
-}
 
 export const orderSchema = z.object({
   id: z.string(),
@@ -29,15 +8,21 @@ export const orderSchema = z.object({
   items: z.array(z.object({ name: z.string(), quantity: z.number() })),
   currency: z.string(),
   totalMinor: z.int(),
+  /** The part of the total that paid for postage. */
   shippingMinor: z.int().optional(),
+  /** The part of the total that is still to be paid, once the order is shipped or partly paid. */
   outstandingMinor: z.int().optional(),
   refundedMinor: z.int(),
   orderedOn: z.string().optional(),
   shippedOn: z.string().optional(),
   deliveredOn: z.string().optional(),
+  /** The export's customer id, member name or e-mail. */
   customer: z.string().optional(),
   example: z.boolean(),
 });
+
+/** Amounts are whole minor units of `currency`, and days are in the shop's time zone. */
+export type Order = z.infer<typeof orderSchema>;
 
 const FIELDS = orderSchema.omit({ id: true, example: true }).keyof().options;
 

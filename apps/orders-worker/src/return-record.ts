@@ -1,7 +1,7 @@
 import { eventSchema } from "@toolbus/bus";
 import { z } from "zod";
 import { minorOf } from "./money.ts";
-import type { Order } from "./order.ts";
+import { type Order, orderSchema } from "./order.ts";
 import { PAYERS } from "./policy.ts";
 import { isAfter, isSameCustomer, isSameSale } from "./sale.ts";
 
@@ -35,14 +35,8 @@ export const recordSchema = z.object({
   claimedDeliveryOn: z.string().optional(),
   customer: z.string().optional(),
   /** The order as it then was, to tell it from another sale with its number, and earlier refunds from later ones. */
-  sale: z
-    .object({
-      items: z.array(z.object({ name: z.string(), quantity: z.number() })),
-      totalMinor: z.int(),
-      refundedMinor: z.int(),
-      orderedOn: z.string().optional(),
-      deliveredOn: z.string().optional(),
-    })
+  sale: orderSchema
+    .pick({ items: true, totalMinor: true, refundedMinor: true, orderedOn: true, deliveredOn: true })
     .optional(),
   decisions: z.array(decisionSchema).optional(),
   /** The events that are not yet known to be in the stream. */
