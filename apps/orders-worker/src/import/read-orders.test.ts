@@ -6,6 +6,14 @@ const read = (text: string, options: Partial<ReadOptions> = {}) =>
 const OWN = "order_id,status,item,total\n";
 
 describe("columns", () => {
+  it("reads a customer's id without what a data tool has added, and says when no column has one", async () => {
+    const rows = ["4711.0", "'0077", "0.0", "v1.0"].map((customer, n) => `A${n},paid,5,${customer}`).join("\n");
+    const named = await read(`order_id,status,total,customer\n${rows}`);
+    expect(named.orders.map(({ customer }) => customer)).toEqual(["4711", "0077", undefined, "v1.0"]);
+    expect(named.notes.join()).not.toContain("--map customer");
+    expect((await read(`order_id,status,total,Kunde\n${rows}`)).notes.join()).toContain("--map customer");
+  });
+
   it.each([
     "order_id,status,item,total,delivered_at",
     " ORDER ID ,Order-Status,Product,Total (CNY),Delivery date",

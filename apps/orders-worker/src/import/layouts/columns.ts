@@ -163,6 +163,9 @@ function notesOn({ layout, of, unread }: Omit<Columns, "notes">): string[] {
   if ((layout.endsAtDispatch || !hasStatusColumn(of)) && !of.has("fulfillment") && !of.has("shipped_at")) {
     notes.push("No column says what was fulfilled, so paid orders count as not shipped (--map fulfillment=COLUMN).");
   }
+  if (!of.has("customer")) {
+    notes.push("No column names the customer, so signed-in customers will not see new orders (--map customer=COLUMN).");
+  }
   if (of.has("sub_order_id")) {
     notes.push("Each row is a sub-order, so an order's amounts are the sums of its rows (--map sub_order_id= if not).");
   }

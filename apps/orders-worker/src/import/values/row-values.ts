@@ -65,8 +65,9 @@ function readCount(cell: Cell): number {
   throw new ValueError(text, `is not a whole number from 0 to ${MAX_QUANTITY}`);
 }
 
+/** Data tools write 4711.0 in a column of ids that has gaps, and spreadsheets mark digits as text with an apostrophe. */
 function readCustomer(cell: Cell): string | undefined {
-  const text = textOf(cell);
+  const text = textOf(cell).replace(/^'(\d+)$|^(\d{1,15})\.0$/, "$1$2");
   if (text.length > MAX_CUSTOMER_CHARS) throw new ValueError(text, `is over ${MAX_CUSTOMER_CHARS} characters`);
   return NOBODY.test(text) ? undefined : text;
 }
