@@ -33,8 +33,8 @@ test("a person who is neither a customer nor staff reaches no order, even with a
     for (const order_id of ["A", "G"])
       expect((await call(tool, { order_id, reason: "No" }, caller)).code).toBe("order_not_found");
   }
-  expect((await call("list_returns", {}, caller)).returns).toEqual([]);
-  expect((await call("decide_return", { return_id, decision: "accepted" }, caller)).code).toBe("return_not_found");
+  expect((await call("list_returns", {}, caller)).code).toBe("forbidden");
+  expect((await call("decide_return", { return_id, decision: "accepted" }, caller)).code).toBe("forbidden");
   expect((await call("upsert_order", { order_id: "A", status: "paid" }, caller)).code).toBe("forbidden");
 });
 
