@@ -134,7 +134,7 @@ test("a run is listed by its trigger's prompt", async () => {
   await replica([REVIEW]);
   await emit("ticket.opened");
   await expect
-    .poll(() => store.approvals.list(undefined, { limit: 2 }))
+    .poll(() => store.approvals.list({ limit: 2 }))
     .toMatchObject({ approvals: [{ title: "Check this." }] });
 });
 
