@@ -144,8 +144,14 @@ it("a module's questions are put one after another, and a direct call says that 
 });
 
 it("a write that has asked is neither sent again nor called interrupted by the replica that takes its run over", async () => {
-  const tool_calls = ["book", "stall"].map((name, index) => ({ index, id: name, function: { name, arguments: "{}" } }));
-  const { model, nats, addOrchestrator } = await startCinema([{ deltas: [{ tool_calls }] }, DONE]);
+  const tool_calls = ["book", "other_stall"].map((name, index) => ({
+    index,
+    id: name,
+    function: { name, arguments: "{}" },
+  }));
+  const { model, nats, machine, addOrchestrator } = await startCinema([{ deltas: [{ tool_calls }] }, DONE]);
+  // On a server of its own, since a question over stdio is held while another call there may have asked it.
+  await machine.serve(["host", "--prefix", "other", "--", process.execPath, "cinema.mjs"]);
   const jetStream = using(await inspect(nats));
   const first = await addOrchestrator();
   await first.ask("r");

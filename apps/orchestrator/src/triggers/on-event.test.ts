@@ -133,9 +133,7 @@ test("a run is listed by its trigger's prompt", async () => {
   const { replica, emit, store } = await startScene([{ calls: [{ name: "request_return", args: {} }] }]);
   await replica([REVIEW]);
   await emit("ticket.opened");
-  await expect
-    .poll(() => store.approvals.list({ limit: 2 }))
-    .toMatchObject({ approvals: [{ title: "Check this." }] });
+  await expect.poll(() => store.approvals.list({ limit: 2 })).toMatchObject({ approvals: [{ title: "Check this." }] });
 });
 
 test.each(["toolbus.approval.*", "*"])("a trigger on %s takes no decision about its own run", async (on) => {
