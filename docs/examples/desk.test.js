@@ -1,5 +1,5 @@
 // Tests of a project with a read, ticket_get, and a write, ticket_close. A start takes a few seconds, so share a stack.
-// For Vitest, import `afterAll as after` and `test` from "vitest".
+// For Vitest: import { afterAll as after, test } from "vitest";
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { startStack } from "toolbus/testing";

@@ -1,4 +1,15 @@
-"""A Toolbus worker for Python 3.10 or later, on nats-py alone. It follows ../protocol.md."""
+"""A Toolbus worker for Python 3.10 or later, on Linux or macOS. It follows ../protocol.md.
+
+    pip install nats-py==2.17.0
+    NATS_URL=nats://127.0.0.1:4222 python worker.py
+
+Put `@tool` on a function to add a read-only tool that takes and returns strings. It does not read NATS_CREDS, and has
+none of the protocol's optional parts. So a large payload fails, a tool that has started runs to its end, a slow call may
+run twice, the trace shows only the caller's side, and all callers are treated alike.
+
+That nats-py can drop a call that arrives just as its subscription drains. Callers send a read-only call again, but a
+tool that writes would be left with no result.
+"""
 
 import asyncio
 import json

@@ -124,7 +124,13 @@ async function takeOver(
   return { survivor, seconds: (performance.now() - killed) / 1000 };
 }
 
-/** A three-turn run with an instant model: its cost beside a bare LangGraph agent's, in a crowd, and after a crash. */
+/**
+ * A three-turn run with an instant model: its cost beside a bare LangGraph agent's, in a crowd, and after a crash.
+ *
+ * The model calls an echo tool twice and answers with both results, so the figures are the cost of everything but the
+ * model. Toolbus is charged with an orchestrator, a bridge, a worker and NATS. Most of the wait after a crash is the
+ * silence after which NATS gives the job to another replica.
+ */
 export async function agent(rig: Rig, quick: boolean): Promise<void> {
   const sizes = quick ? QUICK : FULL;
   const model = await startInstantModel(rig);

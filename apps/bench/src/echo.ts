@@ -47,7 +47,17 @@ async function startSpanSink(rig: Rig): Promise<{ url: string; spans: number }> 
   return sink;
 }
 
-/** An echo call through Toolbus, against three gateways and the bare cost of the same hops. */
+/**
+ * An echo call through Toolbus, against three gateways and the bare cost of the same hops.
+ *
+ * The gateways front one stdio server, written with the MCP SDK, which Toolbus also hosts. A client that talks stdio
+ * straight to it has no such hops, and is not compared. The floor writes each request to NATS at once, whereas Toolbus
+ * gathers those of one turn of the event loop into one write, which pays for some of its checks.
+ *
+ * The traced stacks sample every call, and their collector's CPU is not charged. Tracing is most of what a deployed
+ * call adds. It is spread over the SDK's spans, their export, garbage collection and the NATS header, and sampling
+ * saves only part of it, since an unsampled call still carries its context.
+ */
 export async function echo(rig: Rig, quick: boolean): Promise<void> {
   const { warmUp, rounds, calls, loneCalls } = quick ? QUICK : FULL;
   const sink = await startSpanSink(rig);

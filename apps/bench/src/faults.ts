@@ -89,7 +89,13 @@ async function underLoad(call: Call, fault: Fault, scene: Scene): Promise<{ atte
   }
 }
 
-/** What read-only calls suffer when one replica in three dies or freezes, or NATS restarts. The worst round counts. */
+/**
+ * What read-only calls suffer when one replica in three dies or freezes, or NATS restarts. The worst round counts.
+ *
+ * The load never retries. A call is caught if the replica had begun it and never ended it, by its own journal, or if
+ * it was sent before NATS was killed and still open when NATS was started again. A failed call is a miss, and so is a
+ * round that catches none.
+ */
 export async function faults(rig: Rig, quick: boolean): Promise<void> {
   const stack = await rig.toolbus({ replicas: [WORK, WORK] });
   const call = echoCall(stack.client, () => "work");

@@ -1,3 +1,5 @@
+// Imports generated CSV files of two sizes in turn, and then looks orders up over the bus in each store. Figures are medians.
+// It also times the refusal of a huge file, and of a small xlsx that unpacks to a huge one.
 import { statSync, truncateSync } from "node:fs";
 import { connectBus } from "@toolbus/bus";
 import { createMachine, installNats, type Machine, startNats, testService } from "@toolbus/testkit";

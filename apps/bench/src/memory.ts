@@ -17,7 +17,12 @@ async function read(service: Service, step: number): Promise<Reading> {
   return { liveMiB: Number(live) / 2 ** 20, residentMiB: Number(resident) / 2 ** 20 };
 }
 
-/** Whether the bridge or the worker keeps anything of a million calls. The first tenth is the warm-up. */
+/**
+ * Whether the bridge or the worker keeps anything of a million calls. The first tenth is the warm-up.
+ *
+ * After each tenth, both collect garbage and report their live memory (heap and buffers) and their resident memory.
+ * Growth is from the first reading to the last.
+ */
 export async function memory(rig: Rig, quick: boolean): Promise<void> {
   const calls = (quick ? 5000 : 1_000_000) / STEPS;
   const stack = await rig.toolbus({ variables: { NODE_OPTIONS: `--import=${PROBE.href}` } });

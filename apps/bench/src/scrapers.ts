@@ -36,7 +36,12 @@ async function startSlowUpstream(rig: Rig, cities: number): Promise<Record<strin
   return { TOOLBUS_WIKIVOYAGE_URL: `${url}/{lang}/w/api.php`, TOOLBUS_GEOCODING_URL: url };
 }
 
-/** Whether four attractions workers do four times the work of one when the upstream is the wait. */
+/**
+ * Whether four attractions workers do four times the work of one when the upstream is the wait.
+ *
+ * Every call is for a new city, so no cache helps, and the request budgets are lifted. Against the real services, more
+ * replicas share one budget.
+ */
 export async function scrapers(rig: Rig, quick: boolean): Promise<void> {
   const { rounds, waves } = quick ? QUICK : FULL;
   const upstream = await startSlowUpstream(rig, (1 + 4) * CONCURRENCY * (1 + rounds * waves));

@@ -15,7 +15,11 @@ const noise = (chars: number): string => randomBytes(chars).toString("base64url"
 const eventOf = (text: string, finishReason?: string): string =>
   `data: ${JSON.stringify({ candidates: [{ content: { role: "model", parts: [{ text }] }, finishReason }] })}\r\n\r\n`;
 
-/** What a chat, a streamed answer and a list cost in NATS, at one size and at ten times that. */
+/**
+ * What a chat, a streamed answer and a list cost in NATS, at one size and at ten times that.
+ *
+ * A chat goes through the OpenAI API, which sends the whole history with each turn. The list is `/v1/threads?limit=1`.
+ */
 export async function storage(rig: Rig, quick: boolean): Promise<void> {
   let chunks = 0;
   const model = rig.keep(

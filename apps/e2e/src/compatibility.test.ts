@@ -164,9 +164,8 @@ describe.runIf(import.meta.env.MODE === "compatibility").each(RELEASES)("against
 
   it("its settings are all there", () => {
     // Each version's own tests hold its page to the settings that it reads.
-    const settingsOf = (root) =>
-      readFileSync(join(root, "docs/configuration.md"), "utf8").match(/(?<=^\| `)[A-Z][A-Z_]+(?=`)/gm);
-    expectAllKept(settingsOf(folder), settingsOf(ROOT));
+    const settingsIn = (...page) => readFileSync(join(...page), "utf8").match(/(?<=^\| `)[A-Z][A-Z_]+(?=`)/gm);
+    expectAllKept(settingsIn(folder, "docs/configuration.md"), settingsIn(ROOT, "docs/reference/settings.md"));
   });
 
   it("its exports and their types' members are all there", async () => {

@@ -6,14 +6,6 @@ import { newMachine } from "./fixtures.ts";
 const inDocs = (path) => fileURLToPath(new URL(`../../../docs/${path}`, import.meta.url));
 const read = (path) => readFileSync(inDocs(path), "utf8");
 
-it.each([
-  ["writing-a-worker.md", "tools.mjs"],
-  ["writing-a-worker.md", "notes.mjs"],
-  ["protocol.md", "minimal-worker.mjs"],
-])("%s shows %s as it is", (page, example) => {
-  expect(read(page)).toContain(`\`\`\`js\n${read(`examples/${example}`)}\`\`\``);
-});
-
 it("serves a tool of ten lines, and checks its arguments", async () => {
   expect(read("examples/tools.mjs").trimEnd().split("\n").length).toBeLessThanOrEqual(10);
   const machine = newMachine();

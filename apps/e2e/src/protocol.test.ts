@@ -8,12 +8,13 @@ import { connect } from "nats";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { connectClient, newMachine, using } from "./fixtures.ts";
 
-// No worker here uses any of our code: each is the page's own program, or is made of the page's own messages.
+// No worker here uses any of our code: each is the manual's own program, or is made of its own messages.
 
 const DOCS = new URL("../../../docs/", import.meta.url);
-const PAGE = readFileSync(new URL("protocol.md", DOCS), "utf8");
-const block = (label) => PAGE.split(`\`\`\`${label}\n`)[1].split("```")[0];
-const sample = (name) => JSON.parse(block(`json ${name}`));
+const read = (path) => readFileSync(new URL(path, DOCS), "utf8");
+const PROGRAM = read("examples/minimal-worker.mjs");
+const onPage = (name) => JSON.parse(read("protocol.md").split(`\`\`\`json ${name}\n`)[1].split("```")[0]);
+const sample = (name) => JSON.parse(read("examples/messages.json"))[name] ?? onPage(name);
 
 /** Many times what a caller allows before it suspects a replica. */
 const SLOW_MS = 3000;
@@ -31,7 +32,7 @@ async function startBridge() {
 
 describe("the page's minimal worker", () => {
   async function startReplica({ url, tools }) {
-    const child = spawn(process.execPath, ["--input-type=module", "--eval", block("js")], {
+    const child = spawn(process.execPath, ["--input-type=module", "--eval", PROGRAM], {
       cwd: fileURLToPath(DOCS),
       env: { NATS_URL: url },
       stdio: ["ignore", "pipe", "inherit"],
@@ -47,7 +48,7 @@ describe("the page's minimal worker", () => {
   const waited = (ms) => ({ content: [{ type: "text", text: `Waited ${ms} ms.` }] });
 
   it("is discovered, answers through the bridge, and refuses wrong arguments", async () => {
-    expect(block("js").match(/(?<=from ")(?!node:)[^"]+/g)).toEqual(["nats"]);
+    expect(PROGRAM.match(/(?<=from ")(?!node:)[^"]+/g)).toEqual(["nats"]);
     const bridge = await startBridge();
     await startReplica(bridge);
     expect((await bridge.client.listTools()).tools).toMatchObject([{ inputSchema: { required: ["ms"] } }]);
@@ -111,7 +112,7 @@ describe("the page's messages", () => {
     async function received(count) {
       await expect.poll(() => calls.length).toBe(count);
       const call = calls.at(-1);
-      return { reply: call.reply, request: call.json(), send: (name) => call.respond(block(`json ${name}`)) };
+      return { reply: call.reply, request: call.json(), send: (name) => call.respond(JSON.stringify(sample(name))) };
     }
     return { ...bridge, nats, cancels, forgotten, received };
   }

@@ -28,8 +28,8 @@ describe("ask, with nothing else running", () => {
 
   it("answers every question that the manual and the console suggest, and what would follow it", async () => {
     const root = new URL("../../../", import.meta.url);
-    // The tutorial's are for its own project, and its own test asks them.
-    const pages = readdirSync(new URL("docs", root)).filter((name) => name.endsWith(".md") && name !== "tutorial.md");
+    // That guide's are for its own project, and its own test asks them.
+    const pages = readdirSync(new URL("docs", root)).filter((name) => name.endsWith(".md") && name !== "build.md");
     const files = ["README.md", ...pages.map((name) => `docs/${name}`), "apps/console/src/cards/examples.ts"];
     const text = files.map((file) => readFileSync(new URL(file, root), "utf8")).join("\n");
     const examples = new Set(text.match(/(?<=\bask (?:--\S+ )*"|"user","content":"|question: ")[^"]+/g));

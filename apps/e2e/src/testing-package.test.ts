@@ -4,8 +4,7 @@ import { createMachine } from "@toolbus/testkit";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { installDesk } from "./installed.fixture.ts";
 
-const PAGE = readFileSync(new URL("../../../docs/testing.md", import.meta.url), "utf8");
-const EXAMPLE = /```js\n([^]*?)```/.exec(PAGE)[1];
+const EXAMPLE = readFileSync(new URL("../../../docs/examples/desk.test.js", import.meta.url), "utf8");
 const START = 'import { startStack } from "toolbus/testing";';
 
 const TYPED = `
@@ -50,8 +49,8 @@ it("runs the manual's example under node --test", async () => {
 
 it("runs the manual's example under Vitest", async () => {
   project.add("vitest");
-  const line = /`(import .* from "vitest";)`/.exec(PAGE)[1];
-  const file = machine.write("desk.spec.js", EXAMPLE.split("\n").with(1, line).join("\n"));
+  const line = /import .* from "vitest";/.exec(EXAMPLE)[0];
+  const file = machine.write("desk.spec.js", EXAMPLE.replace(/import .* from "node:test";/, line));
   const { stdout, stderr } = await project.node(["node_modules/vitest/vitest.mjs", "run", "--reporter=json", file])
     .exited;
   expect(JSON.parse(stdout), stderr).toMatchObject({ success: true, numPassedTests: 3 });

@@ -15,7 +15,7 @@ const alertNames = new Set(rules.map(({ alert }) => alert));
 /** The names in the first column of the page's tables. */
 const documented = (pattern) =>
   new Set(
-    read("docs/metrics.md")
+    read("docs/reference/metrics.md")
       .match(/(?<=^\| `)\w+/gm)
       ?.filter((name) => pattern.test(name)),
   );

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createMachine, installPython, runProgram, startNats, TOOLBUS } from "@toolbus/testkit";
-import { marked } from "marked";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { newMachine } from "../fixtures.ts";
 import { optional } from "./parts/optional.ts";
@@ -168,17 +167,13 @@ describe("Python's mcp", () => {
 });
 
 describe("the manual's Python", () => {
-  const page = readFileSync(join(import.meta.dirname, "../../../../docs/mcp-clients.md"), "utf8");
-  const snippets = marked.lexer(page).filter(({ lang }) => lang === "python");
-
   it.for([
-    ["mcp over HTTP", sdk, "streamable_http_client", /^indoor$/m],
-    ["mcp over stdio", sdk, "StdioServerParameters", /^indoor$/m],
-    ["langchain-mcp-adapters", adapters, "MultiServerMCPClient", /ORD001.*299\.00/],
+    ["mcp over HTTP", sdk, "client_http.py", /^indoor$/m],
+    ["mcp over stdio", sdk, "client_stdio.py", /^indoor$/m],
+    ["langchain-mcp-adapters", adapters, "client_langchain.py", /ORD001.*299\.00/],
   ])("runs with %s", async ([, install, name, printed], context) => {
-    const program = snippets
-      .find(({ text }) => text.includes(name))
-      .text.replace("http://127.0.0.1:8700/mcp", keyed.url)
+    const program = readFileSync(join(import.meta.dirname, "../../../../docs/examples", name), "utf8")
+      .replace("http://127.0.0.1:8700/mcp", keyed.url)
       .replace("/absolute/path/to/toolbus/dist/toolbus.js", TOOLBUS)
       .replace("args=args", `args=args, env=${JSON.stringify(newMachine().variables)}`);
     expect(await python(await install(context), ["-c", program], { TOOLBUS_API_KEY: key })).toMatch(printed);

@@ -95,8 +95,8 @@ function startLoad(call) {
 describe("the worker in Python", () => {
   beforeEach(async (context) => void (python = join(await install(context), "python")));
 
-  it("runs on the nats-py that its page names", () => {
-    expect(readFileSync(join(DOCS, "protocol.md"), "utf8")).toContain(`pip install ${NATS_PY}\n`);
+  it("runs on the nats-py that it names", () => {
+    expect(readFileSync(join(DOCS, "examples/worker.py"), "utf8")).toContain(`pip install ${NATS_PY}\n`);
   });
 
   it("is listed and called from the command line, given several addresses and a password", async () => {
