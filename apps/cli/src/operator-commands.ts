@@ -1,6 +1,7 @@
 // The commands with which an operator looks after the callers of a stack.
 import type { Command } from "commander";
 import * as read from "./arguments.ts";
+import { addBackupCommands } from "./backup-commands.ts";
 import { once } from "./once.ts";
 
 function addKeysCommands(program: Command): void {
@@ -92,4 +93,5 @@ export function addOperatorCommands(program: Command): void {
   addEventsCommand(program);
   addUsageCommand(program);
   addUsersCommands(program);
+  addBackupCommands(program);
 }

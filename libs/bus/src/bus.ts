@@ -1,5 +1,8 @@
 import { codeOf, createBudget, type MemoryBudget, type Settings, type Telemetry } from "@toolbus/runtime";
 import { ErrorCode } from "nats";
+import { backUp } from "./backup/back-up.ts";
+import { restore, type Restored, type RestoreOptions } from "./backup/restore.ts";
+import { standAside } from "./backup/stand-aside.ts";
 import { type CallOptions, createCaller, type StartedCall } from "./client/call.ts";
 import { type Catalogue, openCatalogue, type RoutingTable } from "./client/catalogue.ts";
 import { type FeatureRequest, forward, type ForwardOptions } from "./client/forward.ts";
@@ -70,7 +73,7 @@ export interface Bus {
   readonly events: EventStream;
   /** The time that all replicas agree on. */
   clock(): Promise<Clock>;
-  /** Rejects if the connection ends for good without `close`. */
+  /** Rejects if the connection ends for good without `close`, as it does after a restore. */
   readonly lost: Promise<never>;
   stats(): Promise<ReplicaStats[]>;
   bucket<T>(options: BucketOptions<T>): Promise<Bucket<T>>;
@@ -83,6 +86,10 @@ export interface Bus {
   dropQueue(name: string): Promise<void>;
   /** Throws a `UserError` when the server has no JetStream. */
   checkStorage(): Promise<void>;
+  /** The bytes of a backup of all that lasts. `onStore` is told each store's name. */
+  backUp(onStore: (name: string) => void): AsyncIterable<Uint8Array>;
+  /** Replaces all that lasts. This connection must have opened none of it. */
+  restore(backup: AsyncIterable<Uint8Array>, options: RestoreOptions): Promise<Restored>;
   /** Drains this connection's workers, then closes it. */
   close(): Promise<void>;
 }
@@ -100,6 +107,12 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
   const catalogue = (): Promise<RoutingTable> => (opening ??= openCatalogue(connection, lane));
   const { start, call, callListed } = createCaller(connection, payloads, events, catalogue);
   let following: Promise<Follow> | undefined;
+  const closing = new AbortController();
+  const replaced = storage.superseded
+    .then(() => standAside(connection, () => openConnection(servers, settings, telemetry), closing.signal))
+    .then(() => connection.lost);
+  const lost = Promise.race([connection.lost, replaced]);
+  lost.catch(() => undefined);
 
   return {
     lane,
@@ -139,7 +152,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
     budget,
     events,
     clock: () => (clock ??= openClock(storage)),
-    lost: connection.lost,
+    lost,
     hasBucket: async (name) => (await storage.open(name, () => storage.streams())).includes(`KV_toolbus-${name}`),
     dropQueue: (name) => storage.drop(`toolbus-${name}`),
     stats: () => gatherStats(connection),
@@ -149,7 +162,10 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
     async checkStorage() {
       await storage.open("data", () => connection.nats.jetstreamManager());
     },
+    backUp: (onStore) => backUp(storage, onStore),
+    restore: (backup, options) => restore(storage, backup, options),
     async close() {
+      closing.abort();
       await Promise.all([...workers].map((worker) => worker.close()));
       await events.settle();
       await connection.close();

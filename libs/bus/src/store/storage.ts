@@ -2,7 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UserError } from "@toolbus/runtime";
 import { ErrorCode, type JetStreamClient, type JetStreamManager, nanos, NatsError, type StreamConfig } from "nats";
 import type { Connection } from "../connection.ts";
+import { topicSubject } from "../protocol.ts";
 import { openRequests, type Request } from "./api.ts";
+import { isLasting, refuseHalfRestored, RESTORE } from "./lasting.ts";
 
 const REQUEST_TIMEOUT_MS = 2000;
 /** Long enough for a restart, or for a cluster to elect a new leader. */
@@ -42,6 +44,8 @@ export interface Storage {
   drop(stream: string): Promise<void>;
   /** Why the maintained streams cannot be used now, or nothing when they can. */
   unready(): string | undefined;
+  /** Resolves when a restore begins to replace data that this connection has opened. */
+  superseded: Promise<void>;
 }
 
 /** JetStream takes no more writes. Reading and erasing still work. */
@@ -97,6 +101,10 @@ export function openStorage(connection: Connection, replicas: number, transient:
   const manager = nats.jetstreamManager({ timeout: REQUEST_TIMEOUT_MS, checkAPI: false });
   const maintained = new Map<string, () => Promise<unknown>>();
   let trouble: string | undefined;
+  let hasData = false;
+  let supersede: () => void;
+  const superseded = new Promise<void>((resolve) => (supersede = resolve));
+  connection.subscribe(topicSubject(RESTORE.topic), () => hasData && supersede());
 
   const storage: Storage = {
     connection,
@@ -137,7 +145,12 @@ export function openStorage(connection: Connection, replicas: number, transient:
       });
     },
     async maintain(stream, create) {
-      const created = await storage.open(stream.replace(/^(KV_|OBJ_)?toolbus-/, ""), create);
+      const what = stream.replace(/^(KV_|OBJ_)?toolbus-/, "");
+      if (isLasting(stream)) {
+        refuseHalfRestored(await storage.open(what, () => storage.streams()));
+        hasData = true;
+      }
+      const created = await storage.open(what, create);
       maintained.set(stream, create);
       return created;
     },
@@ -158,10 +171,12 @@ export function openStorage(connection: Connection, replicas: number, transient:
       );
     },
     unready: () => trouble,
+    superseded,
   };
 
   async function restore(): Promise<void> {
     const present = await storage.streams();
+    if (hasData && present.includes(RESTORE.marker)) return supersede();
     for (const [stream, create] of maintained) {
       if (present.includes(stream)) continue;
       trouble = `NATS has lost ${stream}.`;
