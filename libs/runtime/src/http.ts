@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Registry } from "prom-client";
 import { codeOf, messageOf, UserError } from "./errors.ts";
 
@@ -10,6 +11,9 @@ export const DRAIN_TIMEOUT_MS = 25_000;
 /** A client that neither sends its request nor reads its answer for this long is cut off. */
 export const STALL_TIMEOUT_MS = 20_000;
 const STALL_CHECK_MS = 2000;
+
+/** At shutdown, a kept-alive connection that has been quiet for this long is taken to have no request on its way. */
+const LINGER_MS = 1000;
 
 export interface HttpOptions {
   host: string;
@@ -63,7 +67,9 @@ export async function serveHttp(options: HttpOptions): Promise<HttpService> {
     response.writeHead(200, { "content-type": options.metrics.contentType }).end(text);
   }
 
+  let isClosing = false;
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
+    if (isClosing) response.setHeader("connection", "close");
     const path = pathOf(request);
     if (path === "/healthz") sendJson(response, 200, { status: "ok" });
     else if (path === "/readyz") answerReadiness(response).catch(() => response.destroy());
@@ -84,9 +90,17 @@ export async function serveHttp(options: HttpOptions): Promise<HttpService> {
   return {
     url: localUrl(host, typeof address === "object" && address ? address.port : options.port),
     async close() {
+      isClosing = true;
+      // To close a connection between two requests loses the second, which another replica could have served. So busy
+      // clients are told in a response. On loopback there is no other replica, and a command would only end later.
+      const lingers = typeof address === "object" && !/^(127\.|::1$)/.test(address?.address ?? "");
+      if (lingers) {
+        server.keepAliveTimeout = LINGER_MS;
+        await sleep(LINGER_MS);
+      }
       // A kept-alive connection turns idle only after its last response, so one sweep is not enough.
       const sweep = setInterval(() => {
-        server.closeIdleConnections();
+        if (!lingers) server.closeIdleConnections();
         // Clients open spare connections, which Node does not count as idle until they have been used.
         for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
       }, 20);
