@@ -1,4 +1,9 @@
 # `docker compose up` needs no key and no .env. Settings in .env reach the services that use them.
+# To change one that is fixed here, or to mount a file that a setting names, use docker-compose.override.yml.
+#
+# Only Compose reads these:
+#   NATS_PASSWORD     Replaces the development password. Letters and digits.
+#   PROMETHEUS_PORT   Where the `metrics` profile publishes Prometheus.
 name: toolbus
 
 x-environment: &environment
@@ -82,7 +87,7 @@ services:
     restart: unless-stopped
     mem_limit: 2g
 
-  # Only with `--profile metrics`.
+  # Only with `--profile metrics`, which `down` needs too, or with COMPOSE_PROFILES=metrics in .env.
   prometheus:
     profiles: [metrics]
     image: prom/prometheus:v3.13.5

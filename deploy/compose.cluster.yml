@@ -1,5 +1,8 @@
 # Three NATS nodes, three copies of all stored data, and two bridges. From the repository's root:
 #   docker compose -f docker-compose.yml -f deploy/compose.cluster.yml up
+#
+# Only Compose reads this:
+#   TOOLBUS_SECOND_BRIDGE_PORT   Where the second bridge is published.
 
 x-node: &node
   extends: { file: docker-compose.yml, service: nats }

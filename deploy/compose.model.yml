@@ -1,5 +1,10 @@
 # A language model on this machine, with no key. From the repository's root:
 #   docker compose -f docker-compose.yml -f deploy/compose.model.yml up
+#
+# Only Compose reads these:
+#   LOCAL_MODEL   A GGUF repository on Hugging Face, and its quantization. The default calls tools, reads Chinese and
+#                 English, and at 2.7 GB fits beside the stack in 8 GB.
+#   HF_ENDPOINT   A mirror to download it from, since llama.cpp uses no proxy.
 
 services:
   model:

@@ -24,15 +24,21 @@ tests:
         exp_alerts:
           - &unstarted
             exp_labels: { job: unstarted, severity: critical }
-            exp_annotations: { summary: No replica of unstarted answers. }
+            exp_annotations:
+              summary: No replica of unstarted answers.
+              description: It has stopped, or never started. Look at its containers and their logs.
       - alertname: ToolbusServiceDown
         eval_time: 6m
         exp_alerts:
           - *unstarted
           - exp_labels: { job: left, severity: critical }
-            exp_annotations: { summary: No replica of left answers. }
+            exp_annotations:
+              summary: No replica of left answers.
+              description: It has stopped, or never started. Look at its containers and their logs.
           - exp_labels: { job: silent, severity: critical }
-            exp_annotations: { summary: No replica of silent answers. }
+            exp_annotations:
+              summary: No replica of silent answers.
+              description: It has stopped, or never started. Look at its containers and their logs.
 
   - name: runs are failing when many do and they are a large share of those that ended
     interval: 1m
@@ -48,7 +54,9 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: { assistant: broken, severity: critical }
-            exp_annotations: { summary: More than a fifth of the runs of broken fail. }
+            exp_annotations:
+              summary: More than a fifth of the runs of broken fail.
+              description: At least three failed in 10 minutes. Look at their traces.
       - { alertname: ToolbusRunsFailing, eval_time: 30m }
 
   - name: runs are waiting when their waits stay long
@@ -65,7 +73,9 @@ tests:
         eval_time: 40m
         exp_alerts:
           - exp_labels: { severity: warning }
-            exp_annotations: { summary: More than a tenth of runs wait over 10 s for an orchestrator. }
+            exp_annotations:
+              summary: More than a tenth of runs wait over 10 s for an orchestrator.
+              description: Add orchestrators, or raise TOOLBUS_MEMORY_BUDGET.
 
   - name: the queue is stuck when it holds runs and none leaves it
     interval: 30s
@@ -82,7 +92,9 @@ tests:
         eval_time: 30m
         exp_alerts:
           - exp_labels: { severity: critical }
-            exp_annotations: { summary: "Runs are queued, and no orchestrator takes one." }
+            exp_annotations:
+              summary: "Runs are queued, and no orchestrator takes one."
+              description: None was taken in two minutes. Look at the orchestrator's /readyz.
 
   - name: a tool is failing when many of its calls do, and not by their callers' fault
     interval: 1m
@@ -103,9 +115,13 @@ tests:
         eval_time: 15m
         exp_alerts:
           - exp_labels: { tool: get_weather, severity: warning }
-            exp_annotations: { summary: More than a fifth of the calls to get_weather fail. }
+            exp_annotations:
+              summary: More than a fifth of the calls to get_weather fail.
+              description: At least three failed in 10 minutes, and not by a caller's fault. Look at their codes.
           - exp_labels: { tool: new, severity: warning }
-            exp_annotations: { summary: More than a fifth of the calls to new fail. }
+            exp_annotations:
+              summary: More than a fifth of the calls to new fail.
+              description: At least three failed in 10 minutes, and not by a caller's fault. Look at their codes.
       - { alertname: ToolbusToolFailing, eval_time: 25m }
 
   - name: a budget is spent when little of it comes back or requests queue for it, and not after one burst
@@ -127,9 +143,13 @@ tests:
         eval_time: 20m
         exp_alerts:
           - exp_labels: { upstream: spent, severity: warning }
-            exp_annotations: { summary: The request budget for spent stays spent. }
+            exp_annotations:
+              summary: The request budget for spent stays spent.
+              description: On average 65% of a small budget is spent, or requests wait 6 s for one of 150 or more. More replicas do not help.
           - exp_labels: { upstream: backlog, severity: warning }
-            exp_annotations: { summary: The request budget for backlog stays spent. }
+            exp_annotations:
+              summary: The request budget for backlog stays spent.
+              description: On average 65% of a small budget is spent, or requests wait 6 s for one of 150 or more. More replicas do not help.
 
   - name: work is refused when a service keeps lacking room, and not for one moment or a key's own limit
     interval: 15s
@@ -143,4 +163,6 @@ tests:
         eval_time: 7m30s
         exp_alerts:
           - exp_labels: { job: orchestrator, cause: storage_full, severity: critical }
-            exp_annotations: { summary: orchestrator keeps refusing requests as storage_full. }
+            exp_annotations:
+              summary: orchestrator keeps refusing requests as storage_full.
+              description: It lacks memory (overloaded), or NATS lacks disk (storage_full).

@@ -1,4 +1,5 @@
-# Each rule has a row in docs/metrics.md, and cases in alerts.test.yml.
+# Each rule has cases in alerts.test.yml. After a change, run `promtool test rules deploy/prometheus/alerts.test.yml`
+# and `docker compose restart prometheus`.
 
 groups:
   - name: toolbus
@@ -12,6 +13,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "No replica of {{ $labels.job }} answers."
+          description: It has stopped, or never started. Look at its containers and their logs.
 
       - alert: ToolbusRunsFailing
         expr: |
@@ -21,6 +23,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "More than a fifth of the runs of {{ $labels.assistant }} fail."
+          description: At least three failed in 10 minutes. Look at their traces.
 
       - alert: ToolbusRunsWaiting
         expr: histogram_quantile(0.9, sum by (le) (rate(toolbus_run_queue_wait_seconds_bucket[5m]))) > 10
@@ -28,6 +31,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: More than a tenth of runs wait over 10 s for an orchestrator.
+          description: Add orchestrators, or raise TOOLBUS_MEMORY_BUDGET.
 
       # A wait is measured when it ends, so the rule above cannot see a queue that does not move.
       - alert: ToolbusQueueStuck
@@ -36,6 +40,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Runs are queued, and no orchestrator takes one.
+          description: None was taken in two minutes. Look at the orchestrator's /readyz.
 
       # The codes are those of a fault on this side or upstream, and none that a caller's mistake causes.
       # These series begin above zero, which `increase` would miss, so a new one counts whole.
@@ -58,6 +63,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "More than a fifth of the calls to {{ $labels.tool }} fail."
+          description: At least three failed in 10 minutes, and not by a caller's fault. Look at their codes.
 
       # A small budget already turns requests away in its last third. One of 150 or more is spread evenly, and falls only
       # by the requests that wait for their turn: at 0.9 they wait six seconds.
@@ -70,6 +76,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The request budget for {{ $labels.upstream }} stays spent."
+          description: On average 65% of a small budget is spent, or requests wait 6 s for one of 150 or more. More replicas do not help.
 
       - alert: ToolbusRefusingWork
         expr: sum by (job, cause) (increase(toolbus_refusals_total{cause=~"overloaded|storage_full"}[2m])) > 0
@@ -77,3 +84,4 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.job }} keeps refusing requests as {{ $labels.cause }}."
+          description: It lacks memory (overloaded), or NATS lacks disk (storage_full).

@@ -23,7 +23,7 @@ function addKeysCommands(program: Command): void {
     .option("--assistants <a,b>", "the only assistants that it may ask", read.names)
     .option("--daily-tokens <n>", "the model's tokens that its runs may use in a day (UTC)", read.upTo(10 ** 12))
     .option("--for-users", "a backend's key, which acts as the user that it names in the header Toolbus-User")
-    .option("--staff", "reads every run, decides staff approvals, and calls the tools for staff")
+    .option("--staff", "let it read every run, decide staff approvals, and call the tools for staff")
     .action(async (name: string, { rate, ...limits }, command: Command) => {
       const { grantSchema } = await import("@toolbus/access");
       const grant = grantSchema.safeParse({ name, perMinute: rate, ...limits });
@@ -40,7 +40,7 @@ function addKeysCommands(program: Command): void {
   keys
     .command("revoke")
     .description("stop a key from working, within a second")
-    .argument("<name>")
+    .argument("<name>", "as `toolbus keys list` shows it")
     .action((name: string) => once({}, async (session) => (await load()).revokeKey(session, name)));
 }
 
@@ -61,7 +61,7 @@ function addUsageCommand(program: Command): void {
     .description("print tool calls, runs and the model's tokens")
     .option(
       "--by <a,b>",
-      "of day, key, user and assistant, those to tell apart (default: all but day)",
+      "group by any of day, key, user and assistant (default: all but day)",
       read.usageLabels,
     )
     .option("--since <time>", "from a day (UTC), given as 2030-01-31 or as 12h, 7d and so on (default: 30d)", read.day)
@@ -76,13 +76,13 @@ function addUsersCommands(program: Command): void {
 
   users
     .command("export")
-    .description("print it as one JSON document")
+    .description("print all that is stored about a person, as one JSON document")
     .argument(...id)
     .action((person: string) => once({}, async (session) => (await load()).exportUser(session, person)));
 
   users
     .command("erase")
-    .description("erase it for good, and revoke that customer's keys")
+    .description("erase all that is stored about a person, for good, and revoke that customer's keys")
     .argument(...id)
     .action((person: string) => once({}, async (session) => (await load()).eraseUser(session, person)));
 }

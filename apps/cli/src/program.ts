@@ -13,9 +13,33 @@ import * as read from "./arguments.ts";
 const examples = (): readonly Manifest[] => (inProject() ? [] : manifests);
 
 const sample = (): Option =>
-  new Option("--sample", "use built-in sample pages and forecasts instead of the network").hideHelp(inProject());
+  new Option("--sample", "use built-in sample data instead of the network, and never join a live stack").hideHelp(inProject());
 const ASSISTANT = ["--assistant <name>", "whom to ask (default: the one called default, or else the first)"] as const;
 const THREAD = ["--thread <id>", "continue this conversation", read.id] as const;
+
+const WHICH_STACK = `
+It joins the stack that answers at the orchestrator's address, Compose's too, or starts one.
+Without a terminal, a run that waits for approval or an answer is printed, and the exit code is 0.`;
+
+const WHICH_NATS = `
+It goes straight to NATS, and on the private server starts any worker that is missing. Compose
+does not publish its NATS, so there run it with \`docker compose exec mcp-bridge toolbus\`.`;
+
+const PROMPT_KEYS = `
+At a field's prompt, here and in ask, chat and call:
+  Enter      take the default, or leave out an optional field
+  1,3        choose by number, label or value
+  /clear     give an empty text or list in place of the default
+  /decline   decline the question; the tool goes on
+  Ctrl-D     leave the run waiting; with call, tell the tool that you cancelled
+  Ctrl-C     cancel the run or the call
+A boolean is y or n (是 or 否). A time without an offset is on your own clock.`;
+
+const CONVENTIONS = `
+Settings are environment variables, also read from .env in the working folder. TOOLBUS_PROJECT,
+which .env cannot set, names a project's folder to work in instead.
+Answers go to stdout, and progress and logs to stderr. The exit code is 0 for success, 1 for
+failure and 2 for wrong usage.`;
 
 /** Runs a service, which logs what it does and ends on a signal. */
 function serve(options: SessionOptions, run: Run): Promise<void> {
@@ -55,7 +79,8 @@ function addAgentCommands(program: Command): void {
     .option(...ASSISTANT)
     .option(...THREAD)
     .addOption(sample())
-    .option("--json", "print one JSON object")
+    .option("--json", "print one object: status, answer, model, runId, threadId, traceId, steps, and any pending, unverified and tokens")
+    .addHelpText("after", WHICH_STACK)
     .action((words: string[], options) =>
       once(options, async (session) => (await import("./commands/ask.ts")).ask(session, words.join(" "), options)),
     );
@@ -67,14 +92,19 @@ function addAgentCommands(program: Command): void {
     .option(...THREAD)
     .addOption(sample())
     .option("--json", "print one JSON object for each answer")
+    .addHelpText("after", WHICH_STACK)
     .action((options) => once(options, async (session) => (await import("./commands/chat.ts")).chat(session, options)));
 
-  for (const verb of ["approve", "reject"]) {
+  const decisions = {
+    approve: "approve the calls that a run is waiting on, and show the rest of it",
+    reject: "reject the calls that a run is waiting on, or decline their questions, and show the rest of it",
+  };
+  for (const [verb, description] of Object.entries(decisions)) {
     const command = program
       .command(verb)
-      .description(`${verb} the calls that a run is waiting on, and show the rest of it`)
+      .description(description)
       .argument("<run>", "the run's id", read.id)
-      .option("--call <id>", "only this call; may be repeated", read.ids)
+      .option("--call <id>", "only this call, and not whatever is open, so that a script can retry; may be repeated", read.ids)
       .addOption(sample())
       .option("--json", "print one JSON object")
       .action((runId: string, options) =>
@@ -89,10 +119,11 @@ function addAgentCommands(program: Command): void {
     .command("answer")
     .description("answer the question that a tool asked in a run, and show the rest of it")
     .argument("<run>", "the run's id", read.id)
-    .argument("[json]", "the answer, as a JSON object; without it, each field is prompted for", read.jsonObject)
+    .argument("[json]", "the answer, as a JSON object ({} if it has no fields); without it, each field is prompted for", read.jsonObject)
     .option("--call <id>", "the id of the question to answer; needed when several are open", read.id)
     .addOption(sample())
     .option("--json", "print one JSON object")
+    .addHelpText("after", PROMPT_KEYS)
     .action((runId: string, content, options) =>
       once(options, async (session) => (await import("./commands/answer.ts")).answer(session, runId, content, options)),
     );
@@ -107,7 +138,7 @@ function addRunsCommands(program: Command): void {
   runs
     .command("list")
     .description("list the latest runs")
-    .option("--limit <n>", "how many", read.upTo(5000), 20)
+    .option("--limit <n>", "how many to list", read.upTo(5000), 20)
     .addOption(new Option("--status <status>", "only those with this status").choices(statuses))
     .option("--json", "print them as JSON")
     .action((options) => once({}, async (session) => (await load()).list(session, options)));
@@ -129,7 +160,7 @@ function addRunsCommands(program: Command): void {
 
   program
     .command("eval")
-    .description("put test cases to the model, and answer its calls from their files")
+    .description("put test cases to the model, and answer its calls from their files, so that no tool runs")
     .argument("<file...>", "cases, in JSON or YAML")
     .option("--repeat <n>", "try each case this often, and print its pass rate", read.upTo(1000), 1)
     .option("--min-pass <percent>", "the pass rate that each case needs", read.percent, 100)
@@ -151,7 +182,7 @@ function addWorkerCommand(program: Command): void {
   );
   program
     .command("worker")
-    .description("run one worker replica")
+    .description("run one replica of a worker")
     .argument(which[0], which[1])
     .option("--name <name>", "what replicas of your module are called (default: the file's name)")
     .option("--concurrency <n>", `how many calls it runs at once (default: 64${defaults.join("")})`, read.concurrency)
@@ -168,7 +199,7 @@ function addHostCommand(program: Command): void {
     .usage("[options] (-- <command...> | --url <url> | --config <file>)")
     .argument("[command...]", "the server's command line")
     .option("--url <url>", "a Streamable HTTP or SSE server")
-    .option("--header <'name: value'>", "send it this header; may be repeated", read.headers)
+    .option("--header <'name: value'>", "send that server this header; may be repeated", read.headers)
     .option("--config <file>", "an MCP client's JSON file with mcpServers")
     .option("--name <name>", "what replicas of the server are called (default: made from its command)", read.name)
     .option("--prefix <text>", "put this before each tool's and prompt's name", read.prefix)
@@ -200,18 +231,19 @@ export function createProgram(): Command {
   const program = new Command("toolbus")
     .description("Write an agent's tool once, and call it from any MCP client or agent.")
     .version(VERSION)
+    .addHelpText("after", CONVENTIONS)
     .showHelpAfterError("Add --help for usage.")
     .exitOverride();
 
   program
     .command("init")
-    .description("write a new project into a folder")
-    .argument("<dir>")
+    .description("write a new project into a folder, and overwrite nothing")
+    .argument("<dir>", "the folder, which need not exist")
     .action(async (dir: string) => (await import("./commands/init.ts")).init(dir));
 
   program
     .command("up")
-    .description("run the whole stack on this machine, without Docker")
+    .description("run the whole stack on this machine, without Docker, and print its addresses")
     .option("--watch", "load each change to toolbus.yaml and its modules")
     .addOption(sample())
     .action((options) => serve(options, async (session) => (await import("./commands/up.ts")).up(session, options)));
@@ -221,27 +253,29 @@ export function createProgram(): Command {
 
   program
     .command("tools")
-    .description("list the tools on the bus")
+    .description("list the tools and their replicas")
     .addOption(sample())
     .option("--json", "print the definitions as JSON")
+    .addHelpText("after", WHICH_NATS)
     .action((options) =>
       once(options, async (session) => (await import("./commands/tools.ts")).tools(session, options)),
     );
 
   program
     .command("call")
-    .description("call one tool")
-    .argument("<tool>")
+    .description("call one tool, with no model and no approval, and exit with 1 if it fails")
+    .argument("<tool>", "its name, as `toolbus tools` lists it")
     .argument("[json]", "the arguments, as a JSON object", read.jsonObject)
     .addOption(sample())
     .option("--json", "print the MCP result")
+    .addHelpText("after", WHICH_NATS)
     .action((tool: string, args, options) =>
       once(options, async (session) => (await import("./commands/call.ts")).call(session, tool, args, options)),
     );
 
   program
     .command("bridge")
-    .description("run the MCP bridge")
+    .description("run the bridge, which serves the tools to MCP clients")
     .option("--stdio", "serve one client over stdin and stdout")
     .option("--tool-search", "with --stdio: list a search tool in place of every tool")
     .addOption(sample())
@@ -251,7 +285,7 @@ export function createProgram(): Command {
 
   program
     .command("orchestrator")
-    .description("run the agent and its HTTP API")
+    .description("run the agent, its HTTP API and the console")
     .addOption(sample())
     .action((options) =>
       serve(options, async (session) => (await import("./commands/orchestrator.ts")).orchestrator(session)),
@@ -264,7 +298,7 @@ export function createProgram(): Command {
 
   program
     .command("doctor")
-    .description("check NATS, the workers, the model, each outside service and the trace endpoint")
+    .description("check NATS, the workers, the keys, the model, each outside service and the trace endpoint")
     .action(() => once({}, async (session) => (await import("./commands/doctor.ts")).doctor(session)));
 
   program

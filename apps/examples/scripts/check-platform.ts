@@ -9,8 +9,8 @@ const EXAMPLES = [
   "libs/places/",
   "libs/opening-hours/",
 ];
-/** The console's cards, and the packages that only test or measure. The CLI's wiring names none. */
-const EXEMPT = ["apps/console/src/cards/", "apps/e2e/", "apps/bench/"];
+/** The console's cards, and the packages that only test, measure or document. The CLI's wiring names none. */
+const EXEMPT = ["apps/console/src/cards/", "apps/e2e/", "apps/bench/", "apps/manual/"];
 const OUTSIDE_SERVICES = ["Wikivoyage", "Wikimedia", "Open-Meteo", "AccuWeather"];
 
 const list = (folder: string, recursive = false): string[] =>

@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { projectJsonSchema, WORKER_KINDS } from "@toolbus/cli/project-schema";
+import { assistantSchema } from "@toolbus/orchestrator/assistant";
+import { caseSchema } from "@toolbus/orchestrator/case";
+import { TRIGGER_KINDS } from "@toolbus/orchestrator/trigger";
+import { FIELDS, namesOf, OWN_LAYOUT } from "@toolbus/orders-worker/layouts";
+import { policySchema } from "@toolbus/orders-worker/policy";
+import { described } from "../faults.ts";
+import { type Field, fieldsOf, fieldTable, type Schema, schemaOf } from "../fields.ts";
+import { type Blocks, code, codes, link, type Page, prose, sections, table } from "../markdown.ts";
+import { ROOT, read } from "../source.ts";
+
+const CHART = "deploy/helm/values.schema.json";
+
+const schemaBlocks = (schema: Schema): Blocks => [prose(schema.description), fieldTable(fieldsOf(schema))];
+
+/** One table for all kinds of an entry, since they share most fields. */
+function kindsTable(kinds: Record<string, unknown>): string {
+  const all = Object.entries(kinds).flatMap(([kind, schema]) => fieldsOf(schemaOf(schema)).map((field) => ({ kind, ...field })));
+  const fields = all.flatMap((field): Field[] => {
+    const alike = all.filter(({ path, schema }) => path === field.path && schema.description === field.schema.description);
+    if (alike[0] !== field) return [];
+    const owners = alike.map(({ kind }) => kind);
+    const isPlain = owners.length === Object.keys(kinds).length || owners.join() === field.path;
+    const description = `${isPlain ? "" : `With ${codes(owners)}. `}${field.schema.description ?? ""}`;
+    return [{ ...field, schema: { ...field.schema, description } }];
+  });
+  return `Each has one of ${codes(Object.keys(kinds))}.\n\n${fieldTable(fields)}`;
+}
+
+export function files(): Page {
+  const project = schemaOf(projectJsonSchema());
+  const columns = FIELDS.map((field) => [code(field), prose(namesOf(field, OWN_LAYOUT).join(", "))]);
+  return {
+    title: "Files",
+    from: "the schemas that read them. `?` marks an optional field",
+    body: [
+      "## toolbus.yaml",
+      prose(project.description),
+      fieldTable(fieldsOf(project).filter(({ path }) => /^\w+$/.test(path))),
+      "### Workers",
+      kindsTable(WORKER_KINDS),
+      "### Assistants",
+      schemaBlocks(schemaOf(assistantSchema)),
+      "### Triggers",
+      kindsTable(TRIGGER_KINDS),
+      "## An evaluation case",
+      schemaBlocks(schemaOf(caseSchema)),
+      "## A return policy",
+      schemaBlocks(schemaOf(policySchema)),
+      "## An export of orders",
+      table(["Field", "Column names, most trusted first"], columns),
+    ],
+  };
+}
+
+export function chart(): Page | undefined {
+  if (!existsSync(join(ROOT, CHART))) return undefined;
+  const values = fieldsOf(schemaOf(JSON.parse(read(CHART)))).map((field) => ({ ...field, optional: false }));
+  for (const { path, schema } of values) described(`${CHART}: ${path}`, schema.description);
+  const groupOf = ({ path }: Field): string => {
+    const [top = ""] = path.split(/[.[]/);
+    return values.some((other) => other.path.startsWith(`${top}.`)) ? top : "General";
+  };
+  return {
+    title: "The Helm chart's values",
+    from: link("values.schema.json", CHART),
+    body: sections(values, groupOf, (group) => fieldTable(group, "Value")),
+  };
+}
