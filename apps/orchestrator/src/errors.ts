@@ -13,6 +13,7 @@ export class RunError extends Error {
   }
 }
 
+/** @error key_revoked The run's key was revoked, so the run stopped at its next call. */
 export const KEY_REVOKED = {
   code: "key_revoked",
   message: "The key that started this run has been revoked, so it was stopped.",
@@ -45,12 +46,16 @@ export function refuseAsUnavailable(error: unknown): never {
   throw error instanceof RunError ? new ApiError({ status: 503, code: error.code, message: error.message }) : error;
 }
 
+/** @error storage_full 503 with `Retry-After`. NATS or the queue of runs has no room, and nothing was started. */
 function storageFull(error: StorageFullError): ApiError {
   const message = `${error.message} Nothing was started. Delete threads, give NATS more space, or try again later.`;
   return new ApiError({ status: 503, code: "storage_full", message, headers: { "retry-after": "30" } });
 }
 
-/** Counts a refusal. Any other error is a bug, whose details go only to the log. */
+/**
+ * Counts a refusal. Any other error is a bug, whose details go only to the log.
+ * @error internal 500, or a failed run. The orchestrator's log has the cause.
+ */
 export function asApiError(error: unknown, { log, metrics }: Telemetry): ApiError {
   const known = error instanceof StorageFullError ? storageFull(error) : error;
   if (known instanceof ApiError) {

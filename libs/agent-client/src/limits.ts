@@ -1,4 +1,4 @@
 // Apart from protocol.ts, so that a page can have them without zod, whose test for `eval` breaks its content policy.
 
-/** Of the reason that is given with a rejection. */
+/** @limit The reason for a rejection. A longer one gets 400. */
 export const MAX_REASON_CHARS = 2000;

@@ -3,7 +3,7 @@ import { MAX_REASON_CHARS } from "./limits.ts";
 
 // Clients import this file, so it must stay free of LangChain, the MCP SDK and Node.
 
-const stepName = z.enum(["think", "act", "observe"]);
+const stepName = z.enum(["think", "act", "observe"]).describe("A step may start again after a crash.");
 const messageId = z.string();
 const toolCallId = z.string();
 const args = z.record(z.string(), z.unknown());
@@ -14,8 +14,7 @@ export { args as argumentsSchema };
 
 /** Sent when a run starts, so that a run that fails can still be found in its trace. */
 const runFacts = z.object({
-  /** The id for `/v1/runs`. It is the client's own unless that was taken. */
-  runId: z.string(),
+  runId: z.string().describe("The id for `/v1/runs`. It is the client's own unless that was taken."),
   model: z.string(),
   traceId: z.string(),
   traceUrl: z.string().optional(),
@@ -26,12 +25,14 @@ export const tokensSchema = z.object({ input: z.number(), output: z.number(), re
 
 export const runResultSchema = runFacts.extend({
   answer: z.string(),
-  /** A limit was reached, and the answer holds what had been found by then. */
-  partial: z.boolean(),
-  /** Figures in the answer that neither a tool nor the user gave. */
-  unverified: z.array(z.object({ kind: z.enum(["amount", "date", "temperature"]), text: z.string() })),
-  /** Nothing when the model does not count them. */
-  tokens: tokensSchema.optional(),
+  partial: z.boolean().describe("A limit was reached, and the answer holds what had been found by then."),
+  unverified: z
+    .array(z.object({ kind: z.enum(["amount", "date", "temperature"]), text: z.string() }))
+    .describe(
+      "Figures in the answer that neither a tool nor the user gave, allowing for rounding and format. One that is " +
+        "found may still be attached to the wrong thing.",
+    ),
+  tokens: tokensSchema.optional().describe("Nothing when the model does not count them."),
 });
 
 /** What a tool asks the user, as in MCP's form elicitation: `requestedSchema` is a flat object of simple fields. */
@@ -40,26 +41,28 @@ export const questionSchema = z.object({ message: z.string(), requestedSchema: a
 /** The body of `POST /v1/runs/ID/answer`. */
 export const answerSchema = z.object({
   call: z.string().describe("The `id` of the question's entry in `pending`."),
-  content: args,
+  content: args.describe("The form's fields, or `{}` if it has none."),
 });
 
 /** A call that awaits approval or, with `question`, one that has begun and awaits the user's answer. */
 export const pendingCallSchema = z.object({
-  /** For an approval, the call's. Each question has one of its own, so a reply to one never fits the next. */
-  id: z.string(),
-  /** The call that asks the question. */
-  toolCallId: toolCallId.optional(),
+  id: z
+    .string()
+    .describe("For an approval, the call's. Each question has one of its own, so a reply to one never fits the next."),
+  toolCallId: toolCallId.optional().describe("The call that asks the question."),
   name: z.string(),
   arguments: args,
-  question: questionSchema.optional(),
-  /** Only staff may approve it. Without this, it is for the run's own user to decide. */
-  approver: z.literal("staff").optional(),
+  question: questionSchema.optional().describe("What the tool asks. Its `requestedSchema` is MCP's flat form."),
+  approver: z
+    .literal("staff")
+    .optional()
+    .describe("Only staff may approve it. Without this, it is for the run's own user to decide."),
 });
 
 const interrupt = z.object({
   id: z.string(),
-  /** Also for a question, since released clients read no other. `message` and `responseSchema` are then the question's. */
-  reason: z.literal("tool_call"),
+  /** Released clients read no other. */
+  reason: z.literal("tool_call").describe("Also for a question, whose form is then the `responseSchema`."),
   toolCallId,
   message: z.string(),
   responseSchema: args,
@@ -76,13 +79,16 @@ export const runEventSchema = z.discriminatedUnion("type", [
     type: z.literal("RUN_FINISHED"),
     threadId: z.string(),
     runId: z.string(),
-    /** A run either has its result, or awaits approval. */
-    result: runResultSchema.optional(),
+    result: runResultSchema.optional().describe("A run either has its result, or awaits approval."),
     outcome: z.object({ type: z.literal("interrupt"), interrupts: z.array(interrupt) }).optional(),
     timestamp,
   }),
-  /** The code is `cancelled` for a run that was. */
-  z.object({ type: z.literal("RUN_ERROR"), code: z.string(), message: z.string(), timestamp }),
+  z.object({
+    type: z.literal("RUN_ERROR"),
+    code: z.string().describe("`cancelled` for a run that was."),
+    message: z.string(),
+    timestamp,
+  }),
   z.object({ type: z.literal("STEP_STARTED"), stepName, timestamp }),
   z.object({ type: z.literal("STEP_FINISHED"), stepName, timestamp }),
   z.object({ type: z.literal("TEXT_MESSAGE_START"), messageId, role: z.literal("assistant") }),
@@ -93,8 +99,13 @@ export const runEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("REASONING_MESSAGE_CONTENT"), messageId, delta: z.string() }),
   z.object({ type: z.literal("REASONING_MESSAGE_END"), messageId }),
   z.object({ type: z.literal("REASONING_END"), messageId }),
-  /** The message was cut short by a crash or by the model, and will be written again under another id. */
-  z.object({ type: z.literal("CUSTOM"), name: z.literal("toolbus.retracted"), value: z.object({ messageId }) }),
+  z.object({
+    type: z.literal("CUSTOM"),
+    name: z.literal("toolbus.retracted"),
+    value: z
+      .object({ messageId })
+      .describe("Drop this message: it was cut short, and will be written again under another id."),
+  }),
   z.object({ type: z.literal("TOOL_CALL_START"), toolCallId, toolCallName: z.string(), parentMessageId: messageId }),
   z.object({ type: z.literal("TOOL_CALL_ARGS"), toolCallId, delta: z.string() }),
   z.object({ type: z.literal("TOOL_CALL_END"), toolCallId }),
@@ -108,10 +119,8 @@ export const runEventSchema = z.discriminatedUnion("type", [
       name: z.string(),
       isError: z.boolean(),
       code: z.string().optional(),
-      /** The result's `structuredContent`. */
-      data: args.optional(),
-      /** Those that the model can be shown. */
-      images: z.array(imageRefSchema).optional(),
+      data: args.optional().describe("The result's `structuredContent`."),
+      images: z.array(imageRefSchema).optional().describe("Those that the model can be shown."),
       durationMs: z.number().optional(),
       replica: z.string().optional(),
     }),
@@ -120,12 +129,13 @@ export const runEventSchema = z.discriminatedUnion("type", [
 
 /** Whose a run is. The operator's has none of these. */
 export const whoseSchema = z.object({
-  /** A key's name, `oidc:SUB` or `trigger:NAME`. */
-  caller: z.string().optional(),
+  caller: z.string().optional().describe("A key's name, `oidc:SUB` or `trigger:NAME`."),
   user: z.string().optional(),
   customer: z.string().optional(),
-  /** What started it, if no question did: a trigger's name, and its event's type and subject. */
-  trigger: z.object({ name: z.string(), type: z.string().optional(), subject: z.string().optional() }).optional(),
+  trigger: z
+    .object({ name: z.string(), type: z.string().optional(), subject: z.string().optional() })
+    .optional()
+    .describe("What started it, if no question did: a trigger's name, and its event's type and subject."),
 });
 
 /** A run as `/v1/runs` shows it. */
@@ -134,14 +144,13 @@ export const runViewSchema = z.object({
   threadId: z.string(),
   assistant: z.string(),
   question: z.string(),
-  status: z.enum(["queued", "running", "awaiting_approval", "done", "cancelled", "failed"]),
+  status: z
+    .enum(["queued", "running", "awaiting_approval", "done", "cancelled", "failed"])
+    .describe("`awaiting_approval` also while a tool's question waits."),
   createdAt: z.string(),
-  /** Whether it uses sample data. Only a stack of the same kind can continue it. */
-  sample: z.boolean(),
-  /** The calls that await a decision or an answer. */
-  pending: z.array(pendingCallSchema),
-  /** The number of the last event before the latest invocation, or before the invocation that an approval will start. */
-  resumeAfter: z.int(),
+  sample: z.boolean().describe("Whether it uses sample data. Only a stack of the same kind can continue it."),
+  pending: z.array(pendingCallSchema).describe("The calls that await a decision or an answer."),
+  resumeAfter: z.int().describe("The number of the last event before the run last started, or before it will go on."),
   result: runResultSchema.optional(),
   error: z.object({ code: z.string(), message: z.string() }).optional(),
   ...whoseSchema.shape,
@@ -151,18 +160,15 @@ export const runViewSchema = z.object({
 export const runSummarySchema = runViewSchema
   .pick({ id: true, threadId: true, assistant: true, status: true, createdAt: true })
   .extend({
-    /** The start of its question. */
-    title: z.string(),
-    /** From its question to its end, or to now, without the waits for approval. Nothing for a run stored in format 1. */
-    durationMs: z.number().optional(),
-    /** How many times the model has replied. */
-    turns: z.int(),
-    /** Nothing when the model does not count them. */
-    tokens: tokensSchema.optional(),
-    /** It is `done`, but a limit was reached before a full answer. */
-    partial: z.boolean(),
-    /** How many of its calls failed. Those that the user declined do not count. */
-    failedCalls: z.int(),
+    title: z.string().describe("The start of its question."),
+    durationMs: z
+      .number()
+      .optional()
+      .describe("From its question to its end, or to now, without the waits for approval. The oldest runs have none."),
+    turns: z.int().describe("How many times the model has replied."),
+    tokens: tokensSchema.optional().describe("Nothing when the model does not count them."),
+    partial: z.boolean().describe("It is `done`, but a limit was reached before a full answer."),
+    failedCalls: z.int().describe("How many of its calls failed. Those that the user declined do not count."),
     errorCode: z.string().optional(),
     traceUrl: z.string().optional(),
     ...whoseSchema.shape,
@@ -172,11 +178,9 @@ export const runSummarySchema = runViewSchema
 export const approvalViewSchema = z.object({
   runId: z.string(),
   assistant: z.string(),
-  /** The start of its question. */
-  title: z.string(),
+  title: z.string().describe("The start of its question."),
   requestedAt: z.string(),
-  /** Only the calls that are for staff to decide. */
-  pending: z.array(pendingCallSchema),
+  pending: z.array(pendingCallSchema).describe("Only the calls that are for staff to decide."),
   ...whoseSchema.shape,
 });
 
@@ -194,7 +198,7 @@ export const decisionSchema = z.object({
     .trim()
     .max(MAX_REASON_CHARS, `must be at most ${MAX_REASON_CHARS} characters`)
     .optional()
-    .describe("Only for a rejection. The model is told it, and so may the run's user be."),
+    .describe("Only for a rejection. The model gets it as quoted data, and may tell the user."),
 });
 
 /** Who the caller is, as `/v1/me` says. The operator has no name, and counts as staff. */
@@ -208,8 +212,7 @@ export const meSchema = z.object({
 
 export const threadViewSchema = z.object({
   id: z.string(),
-  /** The start of its first question. */
-  title: z.string(),
+  title: z.string().describe("The start of its first question."),
   assistant: z.string(),
   updatedAt: z.string(),
   lastRunId: z.string(),
@@ -229,20 +232,19 @@ export const toolViewSchema = z.object({
   ),
 });
 
-/** One part of a tool's result: `text`, or a file. A file's `data` is base64, and is left out when memory is short. */
+/** One part of a tool's result: `text`, or a file. */
 const block = z.object({
   type: z.string(),
   text: z.string().optional(),
   mimeType: z.string().optional(),
   uri: z.string().optional(),
   bytes: z.number().optional(),
-  data: z.string().optional(),
+  data: z.string().optional().describe("A file in base64. It is left out when memory is short."),
 });
 
 export const toolTrialSchema = z.object({
   text: z.string(),
-  /** The result's parts in order, when `text` cannot hold them all. */
-  content: z.array(block).optional(),
+  content: z.array(block).optional().describe("The result's parts in order, when `text` cannot hold them all."),
   data: args.optional(),
   isError: z.boolean(),
   code: z.string().optional(),

@@ -1,12 +1,19 @@
 // This file is published as it is, as the types of `toolbus/testing`, so it imports nothing.
 
-/** Runs `toolbus up` on free ports, with no data and a scripted model. Rejects with the stack's own words if it fails. */
+/**
+ * Runs `toolbus up` on free ports, with no data and a scripted model, under any test runner. It takes a few seconds, so
+ * share one among a file's tests. Rejects with the stack's own words if it fails. The kit sends no key.
+ */
 export declare function startStack(options?: StackOptions): Promise<Stack>;
 
 export interface StackOptions {
   /** The folder with `toolbus.yaml`. The default is the working folder. Without that file, the examples run. */
   project?: string;
-  /** Outranks the environment, `.env` and the kit's own settings. `undefined` leaves a variable to those. */
+  /**
+   * Outranks the environment and `.env`, from which the kit takes no `TOOLBUS_*`, `OTEL_*`, NATS or model setting. Your
+   * tools are real, so point them at a test service here. With `TOOLBUS_MODEL`, that model answers and there is no
+   * script. An empty value reaches a worker as a space, and `undefined` sets nothing.
+   */
   env?: Record<string, string | undefined>;
   /** The default is `private`. `testcontainers` needs that package and Docker. */
   nats?: "private" | "testcontainers";
@@ -24,7 +31,7 @@ export interface Stack {
   ask(this: void, question: string, options?: AskOptions): Promise<Run>;
   /** All that the stack and its tools have printed. */
   output(this: void): string;
-  /** Stops everything and removes its data. */
+  /** Stops everything and removes its data. So does the end of the test's process, even a killed one. */
   close(this: void): Promise<void>;
 }
 
@@ -43,7 +50,10 @@ export interface AskOptions {
   assistant?: string;
   /** An earlier run's `thread`, to continue it. */
   thread?: string;
-  /** The model's turns, in order. The run must use them all, and need no more. */
+  /**
+   * The model's turns, in order. The run must use them all, need no more, and call only tools that it is offered. Each
+   * run has its own, so runs may overlap. It tests tools, approvals and wiring, but not a prompt.
+   */
   script?: readonly Turn[];
 }
 
@@ -52,6 +62,7 @@ export interface ScriptedCall {
   arguments?: Record<string, unknown>;
 }
 
+/** One call, several at once, or the answer, which ends the run. */
 export type Reply = ScriptedCall | { calls: readonly ScriptedCall[] } | { answer: string };
 
 /** What a function throws rejects the `ask`, or whatever resumed the run. */
@@ -91,13 +102,16 @@ export interface Run {
   pending: PendingCall[];
   /** What the model was shown, for each turn. */
   requests: ModelRequest[];
-  /** Approves the pending calls with these ids, or all. */
+  /** Approves the pending calls with these ids, or all. The script goes on. */
   approve(this: void, ...ids: string[]): Promise<Run>;
   /** Rejects them, or declines their questions. */
   reject(this: void, ...ids: string[]): Promise<Run>;
   /** Answers the pending question with this id, or the first. */
   reply(this: void, content: Record<string, unknown>, id?: string): Promise<Run>;
-  /** All its spans so far, from every service, in the order of their start. */
+  /**
+   * All its spans so far, from every service, in the order of their start. Times out if a worker that is not the
+   * stack's has served a call.
+   */
   spans(this: void): Promise<Span[]>;
   /** The same as indented `name (service)` lines, without `queue`, which depends on load. */
   tree(this: void): Promise<string>;

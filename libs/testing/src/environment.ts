@@ -3,7 +3,10 @@ import { join } from "node:path";
 
 type Variables = Record<string, string | undefined>;
 
-/** Toolbus's settings, which could lead a test to a real model, NATS, collector or data folder. */
+/**
+ * Toolbus's settings, which could lead a test to a real model, NATS, collector or data folder. A tool that reads
+ * `OPENAI_BASE_URL` finds the scripted model there.
+ */
 const SETTING = /\b(?:(?:TOOLBUS|OTEL)_\w+|NATS_(?:URL|CREDS)|(?:OPENAI|GOOGLE|GEMINI)_API_KEY|OPENAI_BASE_URL)\b/gi;
 
 /** `.env` fills a variable that is empty, but not this one, which as a setting still counts as unset. */

@@ -15,8 +15,12 @@ export interface Document {
 }
 
 const MAX_NAME_CHARS = 200;
+/** @limit What tool search reads of a description. It reads half as much of the top-level parameters. */
 const MAX_DESCRIPTION_CHARS = 1000;
-/** Of all descriptions together, which bounds an index's memory and the time that building it blocks. */
+/**
+ * It bounds an index's memory, and the time for which building it blocks the process.
+ * @limit What tool search reads of all descriptions together. Each tool has an equal share.
+ */
 const MAX_TOTAL_CHARS = 600_000;
 
 export function documentsOf(tools: readonly Searchable[]): Document[] {

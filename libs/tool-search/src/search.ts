@@ -3,6 +3,7 @@ import MiniSearch, { type SearchOptions } from "minisearch";
 import { type Document, documentsOf, type Searchable } from "./documents.ts";
 import { hasChinese, termsOf } from "./terms.ts";
 
+/** @limit A query of `search_tools`. The rest is not read. */
 const MAX_QUERY_CHARS = 500;
 /** Callers with different keys see different lists. */
 const MAX_INDEXES = 4;
@@ -43,6 +44,13 @@ function namedIn<T extends Searchable>(query: string, tools: readonly T[]): T[] 
   return tools.filter(({ name }) => names.has(name.toLowerCase()));
 }
 
+/**
+ * Building blocks the process. In one run on two shared 2.6 GHz Xeon cores with Node 20, the first search, the median
+ * of the next 50, and the heap were:
+ * - the accuracy test's 500 tools: 0.1 s with loading OpenCC's tables, 2 ms, 7 MiB;
+ * - ten copies of those: 0.3 s, 11 ms, 7 MiB;
+ * - 5,000 with long descriptions: 1.1 s, 19 ms, 16 MiB, and in Chinese 2.5 s, 21 ms, 33 MiB.
+ */
 function indexOf(tools: readonly Searchable[]): MiniSearch<Document> {
   const documents = documentsOf(tools);
   const digest = createHash("sha256").update(JSON.stringify(documents)).digest("base64");

@@ -7,6 +7,7 @@ import { createRun, type Run } from "./run.ts";
 
 /** A browser has six connections to a host, and a live run keeps one. */
 const READS_AT_ONCE = 3;
+/** @limit The latest runs of a thread that the console's chat shows. */
 export const MAX_RUNS_SHOWN = 100;
 
 /** One thread, as this page has it open. */

@@ -6,7 +6,9 @@ import { language, say } from "../language.ts";
 import { duration, figure } from "./figures.ts";
 import { WORDS } from "./words.ts";
 
-const MAX_SHOWN_CHARACTERS = 100_000;
+/** @limit What the console's tools page shows of each text in a result. */
+const MAX_SHOWN_CHARS = 100_000;
+/** @limit The parts of a result that the console's tools page shows. */
 const MAX_SHOWN_BLOCKS = 100;
 
 export function Listing({ title, content, isOpen }: { title: string; content: string; isOpen: boolean }): JSX.Element {
@@ -14,8 +16,8 @@ export function Listing({ title, content, isOpen }: { title: string; content: st
     <details class="trial-listing" open={isOpen}>
       <summary>{title}</summary>
       {/* Focusable, so that the keyboard can scroll it. */}
-      <pre tabIndex={0}>{content.slice(0, MAX_SHOWN_CHARACTERS)}</pre>
-      {content.length > MAX_SHOWN_CHARACTERS && <small class="muted">{say(WORDS).cut}</small>}
+      <pre tabIndex={0}>{content.slice(0, MAX_SHOWN_CHARS)}</pre>
+      {content.length > MAX_SHOWN_CHARS && <small class="muted">{say(WORDS).cut}</small>}
     </details>
   );
 }
@@ -47,7 +49,7 @@ export function TrialResult({ name, trial }: { name: string; trial: ToolTrial })
   const words = say(WORDS);
   const { text, content = [{ type: "text", text }], data, isError, code, durationMs, replica } = trial;
   const explanation = explainCall(code, language.value);
-  const passages = useMemo(() => passagesIn(data, text.slice(0, MAX_SHOWN_CHARACTERS)), [data, text]);
+  const passages = useMemo(() => passagesIn(data, text.slice(0, MAX_SHOWN_CHARS)), [data, text]);
   return (
     <section class="trial-result" aria-label={words.result}>
       <p class="trial-facts">

@@ -3,11 +3,15 @@ import { matchesGlob } from "@toolbus/runtime/glob";
 import { z } from "zod";
 import { modelName } from "../settings.ts";
 
+/** @limit Assistants in one file. More stop start-up. */
 export const MAX_ASSISTANTS = 100;
 export const DEFAULT_MAX_TURNS = 10;
+/** @limit An assistant's `maxTurns`. A run that uses up its turns ends with a `partial` answer. */
 const MAX_TURNS = 100;
+/** @limit An assistant's or a trigger's prompt. A longer one stops start-up. */
 const MAX_PROMPT_CHARS = 20_000;
 const MAX_DESCRIPTION_CHARS = 500;
+/** @limit Entries in an assistant's `tools`, and in its `approval`. More stop start-up. */
 const MAX_PATTERNS = 128;
 
 const text = z.string({ error: ({ input }) => (input === undefined ? "is missing" : "must be text") }).trim();
@@ -28,19 +32,36 @@ export const assistantSchema = z.strictObject(
     // It is a path segment and a model id. As no `regex`, since editors differ on Unicode classes.
     name: text
       .refine((name) => /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]{0,63}$/u.test(name), NAME)
-      .describe("What clients call it."),
+      .describe(
+        "What clients call it: up to 64 letters, digits, `.`, `_` and `-`. In `TOOLBUS_ASSISTANTS`, a name that is " +
+          "taken replaces that assistant.",
+      ),
     description: atMost(MAX_DESCRIPTION_CHARS)
       .nullish()
       .transform((description) => description ?? "")
-      .describe("Shown in /v1/models."),
-    prompt: atMost(MAX_PROMPT_CHARS).min(1, "must not be empty").describe("The start of its system prompt."),
+      .describe(`Shown in /v1/models. Up to ${MAX_DESCRIPTION_CHARS} characters.`),
+    prompt: atMost(MAX_PROMPT_CHARS)
+      .min(1, "must not be empty")
+      .describe(
+        "The start of its system prompt. Its servers' instructions, shared rules on language, sources and results, " +
+          "and the date follow. The `rules` model ignores it.",
+      ),
     // A blank `tools:` is refused, since it could mean every tool or none.
     tools: z
       .array(pattern, "must be a list, such as [search]. Leave it out for every tool, or write [] for none")
       .max(MAX_PATTERNS, `must name at most ${MAX_PATTERNS} tools`)
       .optional()
-      .describe("The tools that it may use. * stands for any text. Without a list it has every tool."),
-    model: modelName.optional().describe("In place of TOOLBUS_MODEL: google:ID or openai:ID."),
+      .describe(
+        "The tools that it may use, of those that are live and that the caller may use. `*` stands for any text. " +
+          "Without a list it has every tool, and with `[]` none. If their servers have resources, it also gets " +
+          "`list_resources` and `read_resource`.",
+      ),
+    model: modelName
+      .optional()
+      .describe(
+        "`google:ID` or `openai:ID`, in place of `TOOLBUS_MODEL` and with the same keys and servers. " +
+          "`TOOLBUS_FORCE_MODEL` overrides it.",
+      ),
     maxTurns: z
       .int(TURNS)
       .min(1, TURNS)
@@ -53,7 +74,12 @@ export const assistantSchema = z.strictObject(
       })
       .refine((all) => Object.keys(all).length <= MAX_PATTERNS, `must name at most ${MAX_PATTERNS} tools`)
       .optional()
-      .describe("Who approves a tool's calls. The default is never for a read-only tool, and user for any other."),
+      .describe(
+        "Who approves a tool's calls, by name or pattern. A name beats a pattern, and of two patterns the stricter " +
+          "wins. Without a rule: `staff` if another assistant says so, else `never` for a read-only tool, else `user`. " +
+          "`staff` also bars others' direct and MCP calls, while `user` binds only the agent. Neither binds a tool that " +
+          "calls another.",
+      ),
   },
   "must have a name and a prompt",
 );

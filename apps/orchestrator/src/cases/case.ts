@@ -1,11 +1,17 @@
-/* A test case, as a run is exported and as a person edits it. docs/evaluation.md describes it. */
+/* A test case, as a run is exported and as a person edits it. */
 import { z } from "zod";
 import { assistantSchema } from "../assistants/assistant.ts";
 
 export const CASE_VERSION = 1;
-/** What `readTextFile` takes. */
+/**
+ * What `readTextFile` takes.
+ * @limit An evaluation case's file. A larger one is refused.
+ */
 export const MAX_CASE_BYTES = 4 * 2 ** 20;
-/** A run of 100 turns with 32 calls each. */
+/**
+ * A run of 100 turns with 32 calls each.
+ * @limit Calls in an evaluation case. More are refused.
+ */
 const MAX_CALLS = 3200;
 
 const must = (what: string): { error: (issue: { input?: unknown }) => string } => ({
@@ -44,18 +50,20 @@ function asIsoTime(written: unknown): unknown {
 const callSchema = fields({
   name: words,
   arguments: object.default({}),
-  ignore: list(words).optional().describe("The arguments whose value does not matter, such as note or items.*.note."),
+  ignore: list(words)
+    .optional()
+    .describe("Arguments that may have any value or be absent, such as `note` or `items.*.note`."),
   result: fields({
-    error: words.optional().describe("The code of a call that failed, or that the user rejected."),
+    error: words.optional().describe("The code of a call that failed, such as `rejected`."),
     text,
     data: object.optional(),
-  }),
+  }).describe("What the model is given for the call. No tool runs, and nothing awaits approval."),
 });
 
 const messageSchema = fields({
   role: z.enum(["user", "assistant"], must("user or assistant")),
   content: text.default(""),
-  calls: list(callSchema).optional(),
+  calls: list(callSchema).optional().describe("An assistant's earlier calls, which are shown and not compared."),
   pinned: flag.optional().describe("A chat client's system message."),
   unanswered: flag.optional().describe("A question whose run failed or was cancelled."),
 }).refine(({ role, calls }) => role === "assistant" || !calls, {
@@ -78,27 +86,51 @@ const { prompt, tools, model, maxTurns } = assistantSchema.shape;
 
 export const caseSchema = fields({
   version: z.literal(CASE_VERSION, must(`the number ${CASE_VERSION}. A later one needs a later Toolbus`)),
-  notes: list(text).optional().describe("What the export could not carry."),
+  notes: list(text)
+    .optional()
+    .describe("What the export could not carry, such as images or a prompt that the caller may not see."),
   source: fields({
     run: text.optional(),
     model: text.optional(),
     live: flag.optional().describe("The assistant and the tools are those of the export's time, not of the run's."),
-  }).optional(),
-  at: z.preprocess(
-    asIsoTime,
-    z.iso.datetime({ offset: true, ...must("a time with its offset, such as 2026-03-17T09:30:00Z") }),
-  ),
-  timeZone: text.refine(isTimeZone, "must be a time zone, such as Europe/Vienna").default("UTC"),
+  })
+    .optional()
+    .describe("The run and the model that it came from."),
+  at: z
+    .preprocess(
+      asIsoTime,
+      z.iso.datetime({ offset: true, ...must("a time with its offset, such as 2026-03-17T09:30:00Z") }),
+    )
+    .describe("The moment that the model is told, so that tomorrow stays the same day."),
+  timeZone: text
+    .refine(isTimeZone, "must be a time zone, such as Europe/Vienna")
+    .default("UTC")
+    .describe("The zone in which that moment is told."),
   messages: list(messageSchema)
     .refine((all) => all.at(-1)?.role === "user" && all.at(-1)?.content.trim(), "must end with the user's question")
     .describe("The conversation, up to the question."),
-  answer: text.optional().describe("Only its figures are compared."),
+  answer: text
+    .optional()
+    .describe(
+      "Only its figures count, in any format: amounts, dates, temperatures, times and other numbers. The model's " +
+        "answer must have each, and no amount, date or temperature that the case lacks. A rounded figure differs, and " +
+        "swapped ones go unnoticed. Numbers in words, weekdays and the digits of ids and URLs are not read.",
+    ),
   mustSay: list(z.union([words, z.number()], must("a word, a phrase or a figure")))
     .optional()
-    .describe("Words and figures that the answer must have."),
-  calls: list(callSchema).max(MAX_CALLS, `must be at most ${MAX_CALLS}`).describe("Those expected, in any sequence."),
-  assistant: fields({ name: words, prompt: prompt.optional(), tools, model, maxTurns }),
-  tools: list(toolSchema).default([]),
+    .describe("Whole words that the answer must have, in any case, and lone figures, in any format."),
+  calls: list(callSchema)
+    .max(MAX_CALLS, `must be at most ${MAX_CALLS}`)
+    .describe(
+      "The expected calls, matched by name and arguments in any order. A missing, extra or different one fails. A " +
+        "search for tools is done again, and not compared.",
+    ),
+  assistant: fields({ name: words, prompt: prompt.optional(), tools, model, maxTurns }).describe(
+    "The assistant as it was in the run. If the working folder has one of that name, that is used instead.",
+  ),
+  tools: list(toolSchema)
+    .default([])
+    .describe("The definitions that the model gets, in place of those of today's workers."),
   servers: list(
     fields({
       name: words,
@@ -106,7 +138,9 @@ export const caseSchema = fields({
       tools: list(text).default([]),
       resources: flag.default(false),
     }),
-  ).optional(),
+  )
+    .optional()
+    .describe("Those tools' servers, with their instructions."),
 });
 
 export type Case = z.infer<typeof caseSchema>;

@@ -96,7 +96,11 @@ function lossesOf({ run, log }: Loaded, messages: BaseMessage[]): string[] {
   ].filter((note) => typeof note === "string");
 }
 
-/** A run that has ended, as the text of a case. Throws an `ApiError`, or a `RunError` when it needs a bridge that is away. */
+/**
+ * A run that has ended, as the text of a case. Throws an `ApiError`, or a `RunError` when it needs a bridge that is
+ * away.
+ * @error run_not_ended 409. Only a run that has ended can be exported.
+ */
 export async function exportCase(options: ExportOptions, loaded: Loaded, reader: Reader): Promise<string> {
   const { store, settings } = options;
   const { run, log } = loaded;

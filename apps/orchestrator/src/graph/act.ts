@@ -12,21 +12,26 @@ import { identicalBefore, isLoop, MAX_IDENTICAL_CALLS, REPEATED } from "./repeat
 import { actAttributes, observeAttributes, spanToolName } from "./span-attributes.ts";
 import type { Node, RunContext, RunState } from "./state.ts";
 
+/** @limit Calls in one turn of the model. The rest fail as `too_many_calls`. */
 const MAX_CALLS_PER_TURN = 32;
+/** @limit Rounds of questions in one call of a run. It then fails as `too_many_questions`. */
 const MAX_ROUNDS = 20;
 
 const RESTARTED = "[This server has restarted, so what earlier calls of this conversation left in it is gone.]";
 
+/** @error too_many_calls The call was not made, since its turn has too many. */
 const TOO_MANY_CALLS: ToolOutcome = {
   errorCode: "too_many_calls",
   text: `Not run: a turn may make ${MAX_CALLS_PER_TURN} calls.`,
 };
 
+/** @error too_many_questions The call was given up, since its tool kept asking the user. */
 const TOO_MANY_QUESTIONS: ToolOutcome = {
   errorCode: "too_many_questions",
   text: `The call was given up unfinished: it was still asking the user after ${MAX_ROUNDS} rounds of questions.`,
 };
 
+/** @error rejected The call was not made, since the user or staff did not approve it. */
 const REJECTED: ToolOutcome = {
   errorCode: "rejected",
   text: "Not run: the user did not approve this call. Do not try it again unless they ask.",

@@ -6,8 +6,12 @@ import { z } from "zod";
 import { COMMON_IMAGE_TYPES, IMAGE_TYPES, plainType } from "../models/images.ts";
 
 const MB = 1_000_000;
-/** In base64, those of one request stay under Gemini's 20 MB. */
-const LIMITS = { count: 4, bytesEach: 8 * MB, bytesInAll: 12 * MB };
+/**
+ * In base64, those of one request stay under Gemini's 20 MB.
+ * @limit The latest images of a thread that a model is shown: PNG, JPEG, WebP and, except to Gemini, GIF. It is told of
+ * each one left out.
+ */
+const MAX_IMAGES = { count: 4, eachBytes: 8_000_000, totalBytes: 12_000_000 };
 
 /** Its `data`, in base64, is there only until it has been kept. */
 export type Image = ImageRef & { data?: string };
@@ -36,8 +40,8 @@ const only = (types: readonly string[]): string => `only ${types.join(", ")} can
 /** The last of these that one request may hold. */
 function latest<T extends { bytes: number }>(images: T[]): T[] {
   let total = 0;
-  const recent = images.slice(-LIMITS.count);
-  return recent.slice(recent.findLastIndex(({ bytes }) => (total += bytes) > LIMITS.bytesInAll) + 1);
+  const recent = images.slice(-MAX_IMAGES.count);
+  return recent.slice(recent.findLastIndex(({ bytes }) => (total += bytes) > MAX_IMAGES.totalBytes) + 1);
 }
 
 /** The images of one result that a model can be shown, and the marker that stands in its text for each that it has. */
@@ -47,15 +51,15 @@ export function readImages(all: { mimeType: string; data: string }[]): { images:
     data,
     bytes: Buffer.byteLength(data, "base64"),
   }));
-  const usable = sized.filter((image) => isOf(IMAGE_TYPES, image) && image.bytes <= LIMITS.bytesEach);
+  const usable = sized.filter((image) => isOf(IMAGE_TYPES, image) && image.bytes <= MAX_IMAGES.eachBytes);
   // One that only some models take never pushes out one that all do.
   const kept = latest(
     usable.toSorted((a, b) => Number(isOf(COMMON_IMAGE_TYPES, a)) - Number(isOf(COMMON_IMAGE_TYPES, b))),
   );
   function whyNot(image: (typeof sized)[number]): string {
     if (!isOf(IMAGE_TYPES, image)) return only(IMAGE_TYPES);
-    if (image.bytes > LIMITS.bytesEach) return `it is over ${LIMITS.bytesEach / MB} MB`;
-    return `a result keeps its last ${LIMITS.count} images, up to ${LIMITS.bytesInAll / MB} MB`;
+    if (image.bytes > MAX_IMAGES.eachBytes) return `it is over ${MAX_IMAGES.eachBytes / MB} MB`;
+    return `a result keeps its last ${MAX_IMAGES.count} images, up to ${MAX_IMAGES.totalBytes / MB} MB`;
   }
   const markers = sized.map(
     (image) =>

@@ -1,22 +1,26 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import type { ServerInfo } from "./mcp-client.ts";
 
+/** @limit Servers whose instructions are in a system prompt. The model is told of the rest. */
 const MAX_SERVERS = 32;
-/** Of all servers together. Each has an equal share, and what the shorter ones leave goes to the longer. */
-const MAX_CHARS = 16_000;
+/**
+ * @limit All servers' instructions in a system prompt. Each has an equal share, and what the shorter ones leave goes to
+ * the longer. The rest is cut, with a note.
+ */
+const MAX_INSTRUCTIONS_CHARS = 16_000;
 
 const OPENING = `The servers of your tools say how to use them. Follow a server's instructions for its own tools, unless \
 the rest of this prompt says otherwise. A server may name a tool without the prefix that it has here.`;
 
 /** The length to which the longest are cut. */
 function longestAllowed(lengths: number[]): number {
-  let left = MAX_CHARS;
+  let left = MAX_INSTRUCTIONS_CHARS;
   for (const [at, length] of lengths.toSorted((a, b) => a - b).entries()) {
     const share = Math.floor(left / (lengths.length - at));
     if (length > share) return share;
     left -= length;
   }
-  return MAX_CHARS;
+  return MAX_INSTRUCTIONS_CHARS;
 }
 
 function cut(text: string, maxChars: number): string {

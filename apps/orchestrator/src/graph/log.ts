@@ -4,7 +4,8 @@ import { createQuoter, type LogRecord } from "./records.ts";
 
 /** An entry fits a NATS message. A record that is larger than this is an entry by itself. */
 const MAX_ENTRY_BYTES = 256 * 1024;
-const MAX_RECORD_BYTES = 960 * 1024;
+/** @limit The calls of one turn, with their arguments. With more, the run fails as `model_no_answer`. */
+const MAX_CALLS_BYTES = 240 * 1024;
 const MAX_DELTA_CHARS = 50_000;
 /** Records wait for others to share their entry: briefly at first, and longer the longer a stream has gone on. */
 const BATCH = { leastMs: 40, mostMs: 400, shareOfStream: 0.1 };
@@ -96,10 +97,10 @@ export function startLog(
     const last = records.length > written ? records.at(-1) : undefined;
     if (whole) records.push(record);
     else if (!isDelta(record)) {
-      if (record.type === "replied" && bytesOf(record.calls ?? []) > MAX_RECORD_BYTES / 4) {
+      if (record.type === "replied" && bytesOf(record.calls ?? []) > MAX_CALLS_BYTES) {
         throw new RunError(
           "model_no_answer",
-          `The model's calls take over ${MAX_RECORD_BYTES / 4096} KiB. Ask for less at once.`,
+          `The model's calls take over ${MAX_CALLS_BYTES / 1024} KiB. Ask for less at once.`,
         );
       }
       streamingSince = undefined;

@@ -24,7 +24,10 @@ const RETRY_MS = 500;
 /** How long a bridge that has no room, or cannot check a key, is asked again. */
 const PATIENCE_MS = 20_000;
 const RENEW_TOKEN_MS = 600_000;
-/** A server that asks for a call to be sent again is asked ever more slowly, for about five minutes. */
+/**
+ * @limit How often a run sends a call again at its server's request, about five minutes in all. It then fails as
+ * `timeout`.
+ */
 const POLLS = { most: 300, firstMs: 50, slowestMs: 1000 };
 
 /** What a call is sent again with, once the user has answered a round of its questions. */
@@ -155,7 +158,10 @@ function refusalOf(error: unknown): ToolOutcome | undefined {
   return errorCode ? { errorCode, text: `Not run: ${said}` } : undefined;
 }
 
-/** Connects and lists afresh, since workers and bridges come and go. Throws a `RunError` when the bridge is away. */
+/**
+ * Connects and lists afresh, since workers and bridges come and go. Throws a `RunError` when the bridge is away.
+ * @error bridge_unavailable The orchestrator cannot reach the bridge. If a call failed so, its tool may have run.
+ */
 export async function connectMcp(options: McpOptions): Promise<McpClient> {
   const { mcpUrl, token, hasKey, allowed, expected, waitMs, callTimeoutMs, keepsContent, signal } = options;
   const { threadId, assistant, takesQuestions = false } = options;

@@ -12,10 +12,17 @@ import { z } from "zod";
 import { cutResult } from "../models/tool-results.ts";
 import { type Image, readImages, sizeInWords } from "./images.ts";
 
-/** What a run keeps of one result. Together they fit a NATS message. */
+/**
+ * Together they fit a NATS message.
+ * @limit What a run keeps of one result. Longer text loses its middle, longer data is left out, and both say so.
+ */
 const KEPT_CHARS = { text: 60_000, data: 150_000 };
+/** @limit One question that a tool asks in a run. A larger one fails the call as `too_large`. */
 const MAX_QUESTION_BYTES = 64 * 1024;
-/** With the server's state, they fit a NATS message. */
+/**
+ * With the server's state, they fit a NATS message.
+ * @limit The questions that a tool asks at once in a run. More fail the call as `too_large`.
+ */
 const MAX_ROUND = { questions: 16, bytes: 512 * 1024 };
 const DATA_URL = /^data:[^,]{0,200};base64,/;
 const MISSING_CAPABILITY = -32021;
@@ -51,6 +58,7 @@ export type Round = z.infer<typeof roundSchema>;
 
 export const isRound = (reply: ToolOutcome | Round): reply is Round => "questions" in reply;
 
+/** @error input_required The tool asks a question, which nobody can answer in a direct call or a trigger's run. */
 export function asksQuestion(name: string): ToolOutcome {
   return {
     errorCode: "input_required",
@@ -58,12 +66,16 @@ export function asksQuestion(name: string): ToolOutcome {
   };
 }
 
+/** @error unsupported_request The tool needs sampling, roots or a URL to be opened. The agent answers only forms. */
 const unsupported = (text: string): ToolOutcome => ({ errorCode: "unsupported_request", text });
 
 const errorSchema = z.object({ code: z.string() });
 const capabilitiesSchema = z.object({ requiredCapabilities: z.record(z.string(), z.unknown()) });
 
-/** `takesQuestions` says whether the call declared form elicitation. */
+/**
+ * `takesQuestions` says whether the call declared form elicitation.
+ * @error protocol_error The MCP server answered a run's call with a JSON-RPC error.
+ */
 export function outcomeOfError(name: string, { code, message, data }: McpError, takesQuestions: boolean): ToolOutcome {
   if (code !== MISSING_CAPABILITY) return failure("protocol_error", `${name} failed: ${message}`);
   const needed = Object.keys(capabilitiesSchema.safeParse(data).data?.requiredCapabilities ?? {});

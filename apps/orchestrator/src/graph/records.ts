@@ -1,7 +1,7 @@
 /*
  * A run is its log, and nothing else of it is stored. The log holds the events that clients are sent, and between them
  * the records below, which only the orchestrator reads. Its status, its place in the graph and the messages that its
- * model is shown all follow from it. docs/architecture.md describes the format.
+ * model is shown all follow from it.
  */
 import { runEventSchema, tokensSchema, whoseSchema } from "@toolbus/agent-client";
 import { callerSchema } from "@toolbus/bus";
@@ -127,7 +127,7 @@ export function isEvent(record: LogRecord): record is z.infer<typeof runEventSch
   return !OWN_TYPES.has(record.type);
 }
 
-/** Starts a string that stands for another: the mark twice for itself, or else the start and end of streamed text. */
+/** Starts a string that stands for another: the mark twice for itself, or else a place in streamed text, as `0-120`. */
 const MARK = "\u0001";
 const MIN_QUOTED_CHARS = 16;
 

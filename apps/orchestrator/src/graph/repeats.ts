@@ -3,8 +3,10 @@ import { callsIn, lastExchange } from "./history.ts";
 import { outcomeOfMessage } from "./messages.ts";
 import type { ToolOutcome } from "./outcomes.ts";
 
+/** @limit Identical calls with the same result in a run. The next fails as `repeated_call`. */
 export const MAX_IDENTICAL_CALLS = 3;
 
+/** @error repeated_call The call was not made, since it keeps giving the same result. */
 export const REPEATED = {
   errorCode: "repeated_call",
   text: `Not run: this very call has given the same result ${MAX_IDENTICAL_CALLS} times. Answer from that result.`,

@@ -7,6 +7,7 @@ import { callsIn } from "./history.ts";
 import type { OwnTool } from "./outcomes.ts";
 
 const RESULTS = 5;
+/** @limit Tools that a thread has found or called, where the model searches. Only the latest stay on offer. */
 export const MAX_FOUND_TOOLS = 30;
 const MAX_QUERY_CHARS = 1000;
 const SUMMARY_CHARS = 120;

@@ -5,7 +5,10 @@ import type { Context, MiddlewareHandler } from "hono";
 import type { z } from "zod";
 import { ApiError, invalidRequest } from "../errors.ts";
 
-/** Chat clients send the whole conversation with each question, tool results included. */
+/**
+ * Chat clients send the whole conversation with each question, tool results included.
+ * @limit A request to the orchestrator. A larger one gets 413 `too_large`.
+ */
 const MAX_BODY_BYTES = 8 * 2 ** 20;
 
 const STREAM_BYTES = 32 * 1024;

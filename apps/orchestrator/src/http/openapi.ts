@@ -78,6 +78,7 @@ type SchemaName = keyof typeof SCHEMAS;
 interface Operation {
   id: string;
   summary: string;
+  description?: string;
   /** It needs no key. */
   open?: boolean;
   parameters?: object[];
@@ -103,6 +104,13 @@ const PAGE = [
 ];
 const UNLISTED = optional("query", "unlisted", "boolean", "List the threads of the OpenAI API instead.");
 const MINE = optional("query", "mine", "boolean", "For staff, who are otherwise given everyone's: only their own.");
+const TASK = optional(
+  "header",
+  "Toolbus-Task",
+  "string",
+  "Any value marks a front end's own task, such as naming the chat. It is a run of `chat:task`, with no tools " +
+    "and no assistant's prompt, and decides no approval. Open WebUI's default task prompts are known without it.",
+);
 const FORBIDDEN = { 403: "`forbidden`" };
 const NO_RUN = { 404: "`unknown_run`" };
 const NO_THREAD = { 404: "`unknown_thread`" };
@@ -125,6 +133,9 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
     get: {
       id: "listApprovals",
       summary: "List the runs that wait for staff, oldest first",
+      description:
+        "For staff. Name the `pending` ids in `calls` when you decide, so that a late request cannot decide the " +
+        "run's next pause. One that nobody decides expires with its thread.",
       parameters: PAGE,
       json: "ApprovalList",
       errors: FORBIDDEN,
@@ -134,6 +145,10 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
     post: {
       id: "runAgent",
       summary: "Ask a question or answer interrupts, in AG-UI",
+      description:
+        "Point `HttpAgent` of `@ag-ui/client` here. The run streams until it ends or pauses with interrupts, and " +
+        "hanging up does not stop it. A thread has one run at a time. The client's tools, state and system messages " +
+        "are ignored.",
       body: "RunInput",
       events: "RunEvent",
       errors: {
@@ -161,7 +176,11 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
   "/v1/run-summaries": {
     get: {
       id: "listRunSummaries",
-      summary: `List recent runs with their outcome, time and tokens. A filter searches ${MAX_SEARCHED} a page`,
+      summary: "List recent runs with their outcome, time and tokens",
+      description:
+        "Runs of both APIs, the last started or ended first, so one that ends while you page moves to the first " +
+        "page. " +
+        `A filter searches ${MAX_SEARCHED} runs a page, so even an empty page may have a \`nextCursor\`.`,
       parameters: [
         optional("query", "status", "string", "Only the runs with this status."),
         optional("query", "slowerThanMs", "integer", "Only those that took longer than this."),
@@ -172,11 +191,22 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       json: "RunSummaryList",
     },
   },
-  "/v1/runs/{id}": { get: { id: "getRun", summary: "Get a run", json: "Run", errors: NO_RUN } },
+  "/v1/runs/{id}": {
+    get: {
+      id: "getRun",
+      summary: "Get a run",
+      description: "Its owner and staff may read, follow and export a run. To anyone else it is unknown.",
+      json: "Run",
+      errors: NO_RUN,
+    },
+  },
   "/v1/runs/{id}/events": {
     get: {
       id: "followRun",
       summary: "Follow a run to the end of its latest invocation",
+      description:
+        "Gives past events, then live ones, until the run ends or pauses. Each has its number as its SSE `id`. To " +
+        "reattach, on any replica, send the last one that you have. After a decision, send the run's `resumeAfter`.",
       parameters: [
         optional("query", "after", "integer", "The number of the last event that the client has."),
         optional("header", "Last-Event-ID", "integer", "The same, as an EventSource sends it."),
@@ -189,18 +219,42 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
     get: {
       id: "exportRun",
       summary: "Get a run that has ended as a case for `toolbus eval`",
+      description:
+        "It has only the tools that the run's key may list. A customer, a user who is not staff, or a caller with a " +
+        "list of tools gets the assistant's name without its prompt or tools. It holds what users and tools said, " +
+        "so read it before you commit it.",
       json: "Case",
       errors: { ...NO_RUN, 409: "`run_not_ended`", 503: "`bridge_unavailable` or `overloaded`" },
     },
   },
   "/v1/runs/{id}/cancel": {
-    post: { id: "cancelRun", summary: "Cancel a run", json: "Run", errors: { ...FORBIDDEN, ...NO_RUN } },
+    post: {
+      id: "cancelRun",
+      summary: "Cancel a run",
+      description:
+        "For its owner. Aborts the model and the calls in flight, and ends the stream with `RUN_ERROR` and the code " +
+        "`cancelled`. What a tool has written stays, and one that awaits an answer is told nothing.",
+      json: "Run",
+      errors: { ...FORBIDDEN, ...NO_RUN },
+    },
   },
-  "/v1/runs/{id}/approve": { post: { id: "approveRun", summary: "Approve some or all pending calls", ...DECISION } },
+  "/v1/runs/{id}/approve": {
+    post: {
+      id: "approveRun",
+      summary: "Approve some or all pending calls",
+      description:
+        "Post `{}` to approve all that are yours to decide: the owner's, or for staff those whose `approver` is " +
+        "`staff`. Arguments cannot be changed, and a call is made with the owner's rights. A pause outlasts " +
+        "restarts. The run goes on once all its calls are decided.",
+      ...DECISION,
+    },
+  },
   "/v1/runs/{id}/reject": {
     post: {
       id: "rejectRun",
       summary: "Reject some or all pending calls, or decline the questions that are named",
+      description:
+        "As for approving, except that the owner may also reject a call that waits for staff, which withdraws it.",
       ...DECISION,
     },
   },
@@ -208,6 +262,9 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
     post: {
       id: "answerRun",
       summary: "Answer the question that a pending call asks",
+      description:
+        "For its owner. The run goes on when no question is left. It may pause again for the same call, under a new " +
+        "`id`, so a late or repeated answer decides nothing.",
       body: "Answer",
       json: "Run",
       errors: {
@@ -220,6 +277,9 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
     get: {
       id: "listTools",
       summary: "List the tools, with their replicas' figures",
+      description:
+        "Each tool that the caller may use, as MCP lists it. A replica's figures count from its start, and one that " +
+        "is slow to report is left out.",
       json: "ToolList",
       errors: { 503: "`bridge_unavailable`" },
     },
@@ -228,6 +288,9 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
     post: {
       id: "callTool",
       summary: "Call one tool, without asking for approval",
+      description:
+        "The body is the arguments. No model is involved, and the call counts against the key's rate. A tool's " +
+        "failure is a 200 with `isError`.",
       body: "ToolArguments",
       json: "ToolTrial",
       errors: { 403: "`forbidden` or `staff_only`", 404: "`unknown_tool`", 503: "`bridge_unavailable`" },
@@ -240,16 +303,27 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
     get: {
       id: "getThread",
       summary: "Get a thread with its messages and runs",
+      description: "For its owner alone. It has the latest runs, and the next page has those before them.",
       parameters: PAGE,
       json: "Thread",
       errors: NO_THREAD,
     },
-    delete: { id: "deleteThread", summary: "Delete a thread and its runs", errors: NO_THREAD },
+    delete: {
+      id: "deleteThread",
+      summary: "Delete a thread and its runs",
+      description: "Cancels its run, removes all that it stored, and ends its children in stateful servers.",
+      errors: NO_THREAD,
+    },
   },
   "/v1/chat/completions": {
     post: {
       id: "createChatCompletion",
       summary: "Ask a question or answer a request for approval or a tool's question, in OpenAI's format",
+      description:
+        "Each request is a new, unlisted thread, so earlier results and a stateful server's state are not " +
+        "remembered. Tools, sampling settings, `n` and `response_format` are ignored. Hanging up cancels the run. A " +
+        "failed run is a 429 for a spent quota, a 400 for a blocked prompt, or a 5xx, with `x-should-retry: false`.",
+      parameters: [TASK],
       body: "ChatRequest",
       json: "ChatCompletion",
       events: "ChatChunk",
@@ -286,7 +360,7 @@ function content(type: string, name: SchemaName | undefined): object | undefined
 }
 
 function describe(path: string, operation: Operation): object {
-  const { id, summary, open, parameters = [], body, json, events, errors, error = "Error" } = operation;
+  const { id, summary, description, open, parameters = [], body, json, events, errors, error = "Error" } = operation;
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
     in: "path",
     name,
@@ -298,11 +372,12 @@ function describe(path: string, operation: Operation): object {
     content: { ...content("application/json", json), ...content("text/event-stream", events) },
   };
   const failures = Object.entries({ ...errors, default: "A refusal or failure, with a stable code." }).map(
-    ([status, description]) => [status, { description, content: content("application/json", error) }],
+    ([status, codes]) => [status, { description: codes, content: content("application/json", error) }],
   );
   return {
     operationId: id,
     summary,
+    description,
     ...(open && { security: [] }),
     parameters: [...inPath, ...parameters],
     ...(body && { requestBody: { required: true, content: content("application/json", body) } }),
@@ -325,7 +400,13 @@ export function openApiDocument(): object {
   const { schemas } = z.toJSONSchema(registry, { io: "input", uri: pointer });
   return {
     openapi: "3.1.0",
-    info: { title: "Toolbus agent API", version: VERSION },
+    info: {
+      title: "Toolbus agent API",
+      version: VERSION,
+      description:
+        "An error is `{ error: { code, message } }`, with a stable code and an English message. A 503 with " +
+        "`Retry-After` has started nothing. A list that goes on has a `nextCursor`: send it as `cursor`.",
+    },
     security: [{ key: [] }, {}],
     paths: mapValues(OPERATIONS, (methods, path) => mapValues(methods, (operation) => describe(path, operation))),
     components: {

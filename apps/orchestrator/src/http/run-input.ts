@@ -3,7 +3,8 @@ import { z } from "zod";
 import type { Decision } from "../runs/decisions.ts";
 import type { ClientHistory } from "../runs/start.ts";
 
-const MAX_QUESTION_CHARS = 100_000;
+/** @limit A question to an assistant, with any text that a chat front end attaches. A longer one gets 400. */
+export const MAX_QUESTION_CHARS = 100_000;
 
 const id = z.string().min(1).max(200);
 
@@ -66,7 +67,23 @@ export type RunInput = { threadId: string; runId: string } & (
 
 /** The part of AG-UI's `RunAgentInput` that a run uses. */
 export const runInputSchema = z
-  .object({ threadId: id, runId: id, messages: z.array(message), resume: z.array(answer).nullish() })
+  .object({
+    threadId: id,
+    runId: id,
+    messages: z
+      .array(message)
+      .describe(
+        "The last is the question. The server keeps a thread's history, so earlier ones count only in a new thread.",
+      ),
+    resume: z
+      .array(answer)
+      .nullish()
+      .describe(
+        "An entry for each interrupt. `resolved` with the payload `{ approved: true }` approves a call, and with a " +
+          "form's content answers a question. `cancelled` rejects or declines. Leave out one that has " +
+          "`metadata.approver`, or give it no payload, and follow the run's events once staff have decided.",
+      ),
+  })
   .transform(({ threadId, runId, messages, resume }, context): RunInput => {
     if (resume?.length) return { threadId, runId, resume };
     if (messages.length === 0) {

@@ -17,7 +17,8 @@ import { decisionOf, type RunInput, runInputSchema } from "./run-input.ts";
 
 /** Keeps proxies and clients from giving up on a stream while a slow tool runs. */
 const HEARTBEAT_MS = 15_000;
-const PAGE = { usual: 100, most: 5000 };
+/** @limit Runs, threads or approvals in a page, by default and with `?limit=`. The rest follow at `nextCursor`. */
+const PAGE_SIZE = { usual: 100, most: 5000 };
 const MAX_THRESHOLD_MS = 999_999_999;
 
 interface RouteOptions extends ExportOptions {
@@ -35,10 +36,10 @@ function wholeNumber(name: string, text: string, least: number, most: number): n
 }
 
 function pageOf(c: Context<Env>): PageRequest {
-  const { limit = String(PAGE.usual), cursor } = c.req.query();
+  const { limit = String(PAGE_SIZE.usual), cursor } = c.req.query();
   if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) throw invalidRequest("cursor must be a page's nextCursor.");
   return {
-    limit: wholeNumber("limit", limit, 1, PAGE.most),
+    limit: wholeNumber("limit", limit, 1, PAGE_SIZE.most),
     cursor: cursor === undefined ? undefined : Number(cursor),
     unlisted: isSet(c, "unlisted"),
     onRead: countInto(c),

@@ -39,7 +39,11 @@ export class TransientError extends RunError {
   }
 }
 
-/** A request that does not fit the model's context window, though a shorter one may. */
+/**
+ * A request that does not fit the model's context window, though a shorter one may.
+ * @error model_context_exceeded The question and the tools alone outgrow the model's window. Before that, history and
+ * results are cut to fit, and the answer says so.
+ */
 export class TooLongError extends RunError {
   /** What the tries so far were billed. */
   tokens: ModelReply["tokens"];
@@ -93,6 +97,7 @@ const TOOLS_ARE_OFF = /--enable-auto-tool-choice|--jinja|does not support tools/
 const TURN_ON_TOOLS =
   "Start llama.cpp with --jinja, or vLLM with --enable-auto-tool-choice and the model's --tool-call-parser. With Ollama, choose a model that has tools.";
 
+/** @error model_unreachable No connection to the model, after retries. */
 export function unreachable({ label, baseUrl, urlVariable }: Provider): RunError {
   return new TransientError(
     "model_unreachable",
@@ -101,6 +106,7 @@ export function unreachable({ label, baseUrl, urlVariable }: Provider): RunError
   );
 }
 
+/** @error model_interrupted The model's stream broke off or could not be read, after retries. */
 export function interrupted({ label }: Provider, how = "broke off or could not be read"): RunError {
   return new TransientError("model_interrupted", `${label}'s reply ${how}. Ask again.`, {
     reason: "STREAM_CUT",
@@ -108,6 +114,7 @@ export function interrupted({ label }: Provider, how = "broke off or could not b
   });
 }
 
+/** @error model_timeout The model sent nothing for `TOOLBUS_MODEL_SILENCE_SECONDS`, after retries. */
 export function stalled({ label, silenceMs }: Provider): RunError {
   return new TransientError(
     "model_timeout",
@@ -116,6 +123,10 @@ export function stalled({ label, silenceMs }: Provider): RunError {
   );
 }
 
+/**
+ * @error model_no_answer The model's replies were empty or had a malformed call, one never ended, or thinking used up
+ * the output limit.
+ */
 export function noAnswer({ label }: Provider, reason: string, tokens: ModelReply["tokens"]): RunError {
   if (reason === "length") {
     const message = `The model ran out of room before it had an answer. Raise its output limit, or ${RAISE_WINDOW}`;
@@ -131,10 +142,21 @@ export function noAnswer({ label }: Provider, reason: string, tokens: ModelReply
   return new TransientError("model_no_answer", message, { reason });
 }
 
+/** @error model_blocked The provider's content filter stopped the prompt or the reply. */
 export function blocked({ label }: Provider, filter: string): RunError {
   return new RunError("model_blocked", `${label} declined to answer (${filter}). Reword the question.`);
 }
 
+/**
+ * @error model_bad_key The model's key is missing or refused.
+ * @error model_not_found The model is unknown or retired, or its address is wrong. On the OpenAI routes, a 404 for an
+ * unknown assistant.
+ * @error model_quota The provider's rate limit outlasted the retries, or a day's quota or the credit is spent, which is
+ * not retried.
+ * @error model_too_many_tools The assistant has more tools than the provider takes.
+ * @error model_unavailable The provider answered 408, 499 or 5xx, after retries.
+ * @error model_refused Any other refusal by the provider, which the message quotes.
+ */
 export function explainRefusal(provider: Provider, refusal: Refusal, { tools }: ModelRequest): RunError {
   const { label, id, apiKey, keyVariable, urlVariable } = provider;
   const { status, delayMs } = refusal;

@@ -126,6 +126,7 @@ export function geminiModel(endpoint: Endpoint): Model {
   };
 }
 
+/** The SDK shows only whole events, so only those end a silence. Node's fetch gives up by itself after 300 seconds. */
 async function read(provider: Provider, stream: AsyncIterable<unknown>, listener: Listener): Promise<GeminiEvent[]> {
   const events: GeminiEvent[] = [];
   try {

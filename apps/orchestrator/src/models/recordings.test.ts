@@ -5,6 +5,7 @@ import { startFakeOpenAi } from "@toolbus/testkit/fakes/openai";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { afterCalls, ask, ONCE } from "./model.fixture.ts";
 
+// There is no recording from the Responses API, vLLM or DashScope, and none with an image: those meet only the fakes.
 // Each outcome is an error's code and message, the calls with their arguments, or the answer.
 const GEMINI = {
   "recorded/error-400-invalid-key.json": /^model_bad_key .*GOOGLE_API_KEY/,

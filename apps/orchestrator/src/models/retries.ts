@@ -18,7 +18,7 @@ export interface Draft extends Omit<ModelReply, "message"> {
   text: string;
   calls: ToolCall[];
   ending: "complete" | "output_limit" | "blocked" | "failed" | "cut";
-  /** What the provider wants back in later requests. It must be plain JSON, to survive a checkpoint. */
+  /** What the provider wants back in later requests. It must be plain JSON, to be stored in the run's log. */
   keep: Record<string, unknown>;
 }
 
@@ -27,13 +27,25 @@ type Attempt = (listener: Listener) => Promise<Draft>;
 /** Made once, since an abort without a reason costs a stack trace. */
 const OVER = new Error("The try is over.");
 
+/**
+ * @limit Tries for one reply of a model. A delay that the provider states is kept, unless it would outlast the run. The
+ * run then fails.
+ */
 const MAX_TRIES = 4;
 const MAX_ADJUSTMENTS = 8;
-/** Of a stream: about 100,000 tokens at one token to an event. */
+/**
+ * Of a stream: about 100,000 tokens at one token to an event.
+ * @limit One streamed reply of a model. Past it the run fails as `model_no_answer`.
+ */
 const MAX_STREAM_CHARS = 30_000_000;
+/**
+ * @limit A run's time between pauses, or five times `TOOLBUS_MODEL_SILENCE_SECONDS` if that is more. It then fails as
+ * `run_timeout`.
+ */
+const RUN_LIMIT_MS = 600_000;
 
-/** How long a reply, and a run, may take: ten minutes, or more for a model that is allowed a long silence. */
-export const replyLimitMs = (silenceMs: number): number => Math.max(600_000, 5 * silenceMs);
+/** How long a reply, and a run, may take. A model that is allowed a long silence gets longer. */
+export const replyLimitMs = (silenceMs: number): number => Math.max(RUN_LIMIT_MS, 5 * silenceMs);
 
 /** Tries until a reply is usable, a failure is final, or the tries or the run's time are used up. */
 export async function replyWithRetries(

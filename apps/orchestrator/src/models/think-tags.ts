@@ -7,7 +7,11 @@ interface ThinkSplitter {
   end(): void;
 }
 
-/** Parts a leading `<think>` block from the answer, wherever the stream splits it. A later tag is ordinary text. */
+/**
+ * Parts a leading `<think>` block from the answer, wherever the stream splits it. A later tag is ordinary text.
+ * Where a chat template opens the block itself, the thinking stays in the answer: that needs the server's reasoning
+ * parser.
+ */
 export function splitThinking(onThought: (delta: string) => void, onText: (delta: string) => void): ThinkSplitter {
   let state: "start" | "thought" | "gap" | "text" = "start";
   let held = "";

@@ -2,12 +2,21 @@ import type { ToolMessage } from "@langchain/core/messages";
 import { parseJson } from "@toolbus/runtime";
 import { z } from "zod";
 
-/** A tool's words reach a model only as values in this object, where they cannot pose as another turn. */
+/**
+ * A tool's words reach a model only as values in this object, where they cannot pose as another turn.
+ * That lowers the risk of prompt injection without removing it.
+ */
 export type Result = { error: string } | { result: string; data?: unknown };
 
-/** A result's text and its data may each put this many characters before the model. */
+/**
+ * @limit What a model is shown of a result's text, and of its data. Longer text loses its middle, and longer data is
+ * left out.
+ */
 const MAX_RESULT_CHARS = 50_000;
-/** A list up to this long is sent even when the text retells it. */
+/**
+ * @limit A list in a result's data. A longer one is not shown to the model if the text has four lines or more and
+ * mentions a value of every row.
+ */
 const SMALL_LIST_CHARS = 2000;
 /** A shorter text is a heading, such as "Found 50 shipped orders", rather than a retelling. */
 const MIN_RETELLING_LINES = 4;

@@ -4,7 +4,13 @@ import { type Caller, type CloudEvent, createEvent } from "@toolbus/bus";
 import { isEvent, type LogRecord } from "../graph/records.ts";
 import { CANCELLED, principalOf, type Run } from "./run.ts";
 
-/** The events of the pauses from the run's event number `from` on, in order. None holds arguments or a reason. */
+/**
+ * The events of the pauses from the run's event number `from` on, in order. None holds arguments or a reason.
+ * @event toolbus.approval.requested A call waits for its user or for staff. The subject is the run's id, and `data` has
+ * `runId`, `assistant`, `callId`, `tool` and `approver`.
+ * @event toolbus.approval.decided The same, with the `decision`: `approved`, `rejected` or `withdrawn`. Each is stored
+ * once, even if a replica dies.
+ */
 export function approvalEvents(run: Run, records: readonly LogRecord[], from: number): CloudEvent[] {
   const owner = principalOf(run)?.caller;
   const events: CloudEvent[] = [];

@@ -51,6 +51,10 @@ function approvalOf({ run, log }: Loaded): ApprovalView {
   return { runId, assistant, title, requestedAt: new Date(since).toISOString(), pending, ...whoseOf(run) };
 }
 
+/**
+ * @stored staff-approvals 1 Each run that waits for staff, until it goes on or ends.
+ * @stored approval-outbox 1 A mark for each run whose approvals may lack an event, until that is stored.
+ */
 export async function openApprovals(
   { bus, telemetry }: ServiceContext,
   reload: (run: z.infer<typeof pointer>) => Promise<Loaded | undefined>,

@@ -9,6 +9,7 @@ export const runLimitMs = (settings: OrchestratorSettings): number =>
 /**
  * Runs `work` with a signal that follows `parent` and aborts as `run_timeout` after `limitMs`. Once it has aborted, its
  * reason replaces whatever `work` throws, since each library wraps an abort in an error of its own.
+ * @error run_timeout The run took too long between two pauses.
  */
 export async function withDeadline<T>(
   parent: AbortSignal,

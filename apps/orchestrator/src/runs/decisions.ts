@@ -5,12 +5,19 @@ import type { RecordOf, Verdict } from "../graph/records.ts";
 import { problemsOf } from "./forms.ts";
 import { callIdOf, type Run } from "./run.ts";
 
-/** They are stored as one record, which must fit a NATS message. */
+/**
+ * They are stored as one record, which must fit a NATS message.
+ * @limit The answers to tools' questions in one request. More get 400.
+ */
 const MAX_ANSWERS_BYTES = 256 * 1024;
 
 /** Yes or no to a pending call, or the answer to its question. No declines a question, and yes is no answer to one. */
 export type Decision = boolean | { content: unknown };
 
+/**
+ * @error not_awaiting_approval 409. The reply is late or repeated, or approves where a question waits. It decided
+ * nothing.
+ */
 export const notAwaiting = (message: string): ApiError =>
   new ApiError({ status: 409, code: "not_awaiting_approval", message });
 

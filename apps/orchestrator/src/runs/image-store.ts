@@ -7,7 +7,10 @@ import type { OrchestratorSettings } from "../settings.ts";
 const NAME = "run-images";
 /** An image is stored in parts, which fit a NATS message. */
 const PART_CHARS = 512 * 1024;
-/** Only this many of the last parts written stay, whoever wrote them. That is at most 256 MiB. */
+/**
+ * @limit Stored parts of images, each up to 512 KiB, of all threads together. The oldest are dropped, and the model is
+ * told.
+ */
 const MAX_PARTS = 512;
 const MEMORY_WAIT_MS = 30_000;
 
@@ -20,7 +23,10 @@ export interface ImageStore {
   erase(thread: string[]): Promise<void>;
 }
 
-/** Its bucket is made for the first image. */
+/**
+ * Its bucket is made for the first image.
+ * @stored run-images 1 The latest images of tools' results, in parts, for at most as long as their threads.
+ */
 export function createImageStore({ bus, settings, telemetry }: ServiceContext<OrchestratorSettings>): ImageStore {
   let opened: Bucket<string> | undefined;
   const bucket = async (): Promise<Bucket<string>> =>

@@ -30,8 +30,13 @@ import { type Store, threadKey } from "./store.ts";
 import { usageIn } from "./summaries.ts";
 import { checkBudget, metered } from "./usage.ts";
 
+/** @limit Crashes in a row at one step of a run. It then fails as `crashed`. */
 const MAX_CRASHES = 3;
-/** How long an invocation waits for the bridge. After a crash or a pause, it and the workers may be restarting too. */
+/**
+ * After a crash or a pause, the bridge and the workers may be restarting too.
+ * @limit How long a run waits for the bridge, and a resumed or triggered one for its tools too, before it fails or goes
+ * on without them.
+ */
 const BRIDGE_WAIT_MS = { usual: 2000, resumed: 20_000 };
 
 export interface InvocationOptions {
@@ -77,7 +82,11 @@ function toolsToAwait(
   return due.length > 0 ? due.map(({ name }) => name) : undefined;
 }
 
-/** Returns a function that takes a run from wherever it stands to its answer or its next pause, and gives that event. */
+/**
+ * Returns a function that takes a run from wherever it stands to its answer or its next pause, and gives that event.
+ * @error crashed Orchestrators kept dying at one step of the run, so it was given up.
+ * @error unknown_assistant This orchestrator has no such assistant. A paused run waits until it has.
+ */
 export function createInvoker(options: InvocationOptions): (admitted: Admitted) => Promise<Ending> {
   const { settings, telemetry, store, auth, assistants, mcpUrl } = options;
   const agent = compileAgent();

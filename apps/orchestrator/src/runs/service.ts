@@ -30,6 +30,7 @@ const CANCEL_WAIT_MS = 5000;
 /** A follower that hears nothing for this long checks that its run still exists and has a job. */
 const QUIET_MS = 10_000;
 
+/** @error abandoned The command whose own stack had the run has ended. */
 const ABANDONED = { code: "abandoned", message: "The command that ran this has ended." };
 
 export interface NumberedEvent {
@@ -65,6 +66,7 @@ export interface Runs {
   recover(): Promise<void>;
 }
 
+/** @error unknown_run 404. The run has expired, was deleted, or is someone else's. */
 function found<T>(run: T | undefined): T {
   if (run) return run;
   throw new ApiError({
@@ -74,7 +76,10 @@ function found<T>(run: T | undefined): T {
   });
 }
 
-/** `closing` ends every stream of events, whose clients can then attach to another replica. */
+/**
+ * `closing` ends every stream of events, whose clients can then attach to another replica.
+ * @error wrong_stack 409. A run on sample data cannot go on with live data, nor the reverse.
+ */
 export function createRuns(
   { bus, settings, telemetry, assistants }: ServiceContext<OrchestratorSettings> & { assistants: Assistants },
   store: Store,

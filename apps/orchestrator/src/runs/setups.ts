@@ -57,7 +57,11 @@ export function setupOf(
   return { assistant: { name, prompt, tools: patterns, model, maxTurns }, timeZone, tools, servers };
 }
 
-/** Its bucket is made for the first run. One that is in use is written again now and then, so that it outlasts its runs. */
+/**
+ * Its bucket is made for the first run. One that is in use is written again now and then, so that it outlasts its runs.
+ * @stored run-setups 1 Each distinct assistant with its tools' definitions, for exports, until `TOOLBUS_THREAD_TTL`
+ * after its last use.
+ */
 export function createSetups({ bus, settings, telemetry }: ServiceContext<OrchestratorSettings>): Setups {
   const rewriteMs = Math.min(MAX_REWRITE_MS, settings.TOOLBUS_THREAD_TTL);
   const ttlMs = settings.TOOLBUS_THREAD_TTL + rewriteMs;

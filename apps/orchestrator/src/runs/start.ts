@@ -23,7 +23,9 @@ import {
 import { addToIndex, removeFromIndex } from "./summaries.ts";
 import { eraseThread } from "./thread-removal.ts";
 
+/** @limit Runs in a thread. The next question gets 409 `thread_full`. */
 const MAX_RUNS_A_THREAD = 5000;
+/** @limit The history that is taken from a client. Older messages are left out. */
 const MAX_HISTORY_BYTES = 800_000;
 /** A client that hangs up and asks again at once can overtake the news of its own leaving. */
 const LEAVING = { waitMs: 300, pollMs: 50 };
@@ -52,6 +54,7 @@ interface StarterParts {
   cancel(this: void, run: Run): Promise<unknown>;
 }
 
+/** @error awaiting_staff 409. The thread's run waits for staff. Ask in another thread, or withdraw the call. */
 const awaitsStaff = (runId: string): ApiError =>
   conflict("awaiting_staff", `This thread's run ${runId} waits for staff. Ask in another thread, or cancel it first.`);
 
@@ -96,7 +99,12 @@ export async function startOnce(settings: OrchestratorSettings, store: Store, op
   else if (isActive(loaded.run)) await store.enqueue(loaded.run, expectedBytes(settings, loaded.log.bytes, false));
 }
 
-/** Returns the function that puts a question in its thread, stores its run and queues it. */
+/**
+ * Returns the function that puts a question in its thread, stores its run and queues it.
+ * @error thread_busy 409. Someone follows the thread's run, or it was resumed and has had no follower yet. A new
+ * question replaces any other run.
+ * @error thread_full 409. The thread has too many runs. Start another.
+ */
 export function createStarter(
   settings: OrchestratorSettings,
   { bus, store, enqueue, cancel }: StarterParts,

@@ -135,6 +135,15 @@ export const PROBE_TIMEOUT_MS = 1000;
 export const countAsFollower = (bus: Bus, uid: string): (() => void) =>
   bus.listen(TOPICS.followers(uid), () => undefined);
 
+/**
+ * @stored run-logs 2 Each run's events and records, for as long as its thread.
+ * @stored thread-index 2 Each thread's title and runs, until `TOOLBUS_THREAD_TTL` after its last question or decision.
+ * @stored chat-histories 2 The history that came with a question through the OpenAI routes, until its run ends.
+ * @stored run-index 2 Each run by its owner, with its summary once it has ended, for as long as its thread.
+ * @stored run-subjects 1 Triggered runs by their event's subject, for as long as their threads.
+ * @stored paused-runs 2 A mark for each run that awaits approval, until it goes on or ends.
+ * @stored run-queue 2 A job for each run to work on, until it is done.
+ */
 export async function openStore(context: ServiceContext<OrchestratorSettings>): Promise<Store> {
   const { bus, settings } = context;
   const version = 2;

@@ -7,7 +7,7 @@ import { isStaff } from "./rights.ts";
 import { durationOf, hasEnded, questionIn, titleOf, whoseOf } from "./run.ts";
 import { type IndexEntry, type Loaded, type Store, summariesOf, summaryKey } from "./store.ts";
 
-/** A filter that few runs pass ends its page after this many. */
+/** @limit Runs that a filter searches for one page, so a short or empty page may still have a `nextCursor`. */
 export const MAX_SEARCHED = 1000;
 
 export interface SummaryRequest {

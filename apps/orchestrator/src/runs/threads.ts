@@ -82,6 +82,7 @@ function summaryOf({ id, title, assistant, updatedAt, runIds }: Thread): ThreadV
   return { id, title, assistant, updatedAt, lastRunId: runIds.at(-1) ?? "" };
 }
 
+/** @error unknown_thread 404. The thread has expired, was deleted, or is someone else's. */
 export function createThreads(store: Store, runs: Runs): Threads {
   /** A deletion that was interrupted can be finished, so that asks for a `deleted` thread too. */
   async function find(

@@ -20,6 +20,7 @@ import {
 import { type Loaded, type RunJob, TOPICS } from "./store.ts";
 import { storeSummary } from "./summaries.ts";
 
+/** @limit Runs at once on one orchestrator, as memory allows. The rest are queued, and callers take turns. */
 const MAX_RUNS_AT_ONCE = 256;
 /** A holder that NATS has taken a job from, and that does not answer within this either, is frozen. */
 const PROBE_TIMEOUT_MS = 2000;

@@ -48,6 +48,10 @@ export interface Lease {
   release(): void;
 }
 
+/**
+ * @stored trigger-cursors 1 Each trigger's place in the events or its schedule, with its holder, rate and retries. It
+ * never expires.
+ */
 export const openCursors = (bus: Bus): Promise<Bucket<CursorState>> =>
   bus.bucket({ version: 1, name: "trigger-cursors", schema: cursorSchema });
 

@@ -7,9 +7,16 @@ import { DEFAULT_PER_MINUTE, type EventTrigger } from "./trigger.ts";
 import type { Turn } from "./turn.ts";
 import { digestOf, walkEvents } from "./walk.ts";
 
-/** No trigger comes twice in a chain, but many that set each other off could still make very many chains. */
+/**
+ * No trigger comes twice in a chain, but many that set each other off could still make very many chains.
+ * @limit Triggers that led to an event. At this many it starts no run. None takes an event that it led to, but a loop
+ * through another system is slowed only by `perMinute`.
+ */
 const MAX_CHAIN = 4;
-/** Room for any 64 KiB that a tool emits, even if each character must be escaped. */
+/**
+ * Room for any 64 KiB that a tool emits, even if each character must be escaped.
+ * @limit A trigger's prompt with its quoted event. A larger one is skipped.
+ */
 const MAX_QUESTION_BYTES = 640 * 1024;
 const MINUTE_MS = 60_000;
 

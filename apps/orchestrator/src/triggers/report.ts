@@ -2,6 +2,7 @@ import type { Bus, Caller, CloudEvent } from "@toolbus/bus";
 import type { Telemetry } from "@toolbus/runtime";
 import { Counter } from "prom-client";
 
+/** @limit An attribute of an event that starts a run. With a longer or an empty one it is skipped. */
 const MAX_LABEL_CHARS = 1024;
 
 /** The triggers that led to an event, first to last. */
@@ -38,6 +39,16 @@ export interface Reporter {
   count(outcome: "delivered" | "retried"): void;
 }
 
+/**
+ * @event toolbus.trigger.started Once for each run, with its `runId`. As in a trigger's other events, the subject is
+ * its name, and `data.event` has the `source`, `id` and `type` of the cause.
+ * @event toolbus.trigger.skipped An event or a tick starts no run. The `reason` is `chain_too_long`, `too_large`,
+ * `invalid_event`, `missed` or `overlap`. It may repeat after a crash.
+ * @event toolbus.trigger.throttled Once in each minute in which events wait for `perMinute`. It may repeat after a
+ * crash.
+ * @event toolbus.trigger.failed A webhook has given up an event, for a `reason` such as `HTTP 500`. It may repeat after
+ * a crash.
+ */
 export function createReporters(bus: Bus, { log, metrics }: Telemetry): (trigger: string) => Reporter {
   const outcomes = new Counter({
     name: "toolbus_triggers_total",

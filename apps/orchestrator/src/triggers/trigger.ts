@@ -5,9 +5,11 @@ import { Cron } from "croner";
 import { z } from "zod";
 import { assistantSchema } from "../assistants/assistant.ts";
 
+/** @limit Triggers and webhooks. More stop start-up. */
 export const MAX_TRIGGERS = 100;
 export const DEFAULT_PER_MINUTE = 60;
 export const DEFAULT_GIVE_UP_AFTER = "24h";
+/** @limit A trigger's `perMinute`. A higher one stops start-up. */
 const MAX_PER_MINUTE = 100_000;
 const MAX_URL_CHARS = 2048;
 /** As Standard Webhooks has it. */
@@ -38,11 +40,29 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-const name = assistantSchema.shape.name.optional().describe("Its place in the events is kept under this name.");
-const on = text.regex(/^[\w*][\w*.-]{0,127}$/, TYPE).describe("The type of its events. * stands for any text.");
+const name = assistantSchema.shape.name
+  .optional()
+  .describe(
+    "Its place in the events is kept under this name: a new one begins at the present, and a known one where it " +
+      "stopped. The default is `ASSISTANT-on-TYPE`, `ASSISTANT-on-schedule` or `webhook-on-TYPE`, numbered in the " +
+      "list's order if taken, so name those that would share one.",
+  );
+const on = text
+  .regex(/^[\w*][\w*.-]{0,127}$/, TYPE)
+  .describe(
+    "The type of its events. `*` stands for any text. A live stack takes no sample event, and a sample one only " +
+      "those and the events of commands.",
+  );
 const run = {
-  assistant: text.describe("The assistant that it asks."),
-  prompt: assistantSchema.shape.prompt.describe("What it asks."),
+  assistant: text.describe(
+    "The assistant that it asks, exactly once for each event or tick. A failed run is not repeated. The run acts " +
+      "as `trigger:NAME`, with staff's tools, confined to the event's `customer` if it has one. Staff approve its " +
+      "writes, unless `approval` says `never`.",
+  ),
+  prompt: assistantSchema.shape.prompt.describe(
+    "What it asks. The tick's time follows, or the event, quoted as untrusted data. A model may still obey that, " +
+      "so give `never` only to writes that the event's author may cause.",
+  ),
 };
 
 /** By what tells one kind of trigger from those after it. */
@@ -50,20 +70,40 @@ export const TRIGGER_KINDS = {
   webhook: z.strictObject({
     name,
     on,
-    webhook: text.describe("The URL that each event is posted to."),
-    secret: text.describe("Signs each request: whsec_ and 24 to 64 bytes in base64. Write ${NAME} for a variable."),
+    webhook: text.describe(
+      "The URL that each event is posted to, in order, as `application/cloudevents+json`. Delivery is at least " +
+        "once, and a repeat may come late, so ignore a `webhook-id` that you have seen. Write `${NAME}` for a " +
+        "variable.",
+    ),
+    secret: text.describe(
+      "Signs each request, as Standard Webhooks specifies. `echo whsec_$(openssl rand -base64 32)` makes one. Write " +
+        "`${NAME}` for a variable.",
+    ),
     giveUpAfter: z
       .string(DURATION_RULE)
       .refine(parseDuration, DURATION_RULE)
       .optional()
-      .describe(`How long an event is tried again. The default is ${DEFAULT_GIVE_UP_AFTER}.`),
+      .describe(
+        "An event is given up once it is this old and the receiver has taken nothing for as long. " +
+          `Later events wait meanwhile. The default is ${DEFAULT_GIVE_UP_AFTER}.`,
+      ),
   }),
   schedule: z.strictObject({
     name,
     schedule: text
       .refine((line) => !cronFault(line), { error: ({ input }) => cronFault(String(input)) })
-      .describe("A cron line of five fields, or six with seconds first."),
-    timeZone: text.refine(isTimeZone, ZONE).optional().describe("The schedule's. The default is the assistants'."),
+      .describe(
+        "A cron line of five fields, six with seconds first, or one such as `@daily`, on NATS's clock. Of missed " +
+          "ticks, only the last runs. A tick is skipped while the last run is queued or running. A time that daylight " +
+          "saving skips comes at the change, and one that it repeats comes once.",
+      ),
+    timeZone: text
+      .refine(isTimeZone, ZONE)
+      .optional()
+      .describe(
+        "The schedule's. The default is the one in which assistants are told the date. A changed zone or line begins " +
+          "at the present.",
+      ),
     ...run,
   }),
   on: z.strictObject({

@@ -6,7 +6,9 @@ import { DEFAULT_GIVE_UP_AFTER, keyOf, type Webhook } from "./trigger.ts";
 import type { Turn } from "./turn.ts";
 import { digestOf, walkEvents } from "./walk.ts";
 
+/** @limit A webhook's wait for a 2xx. Without one, the event is sent again. No redirect is followed. */
 const TIMEOUT_MS = 15_000;
+/** @limit The wait before a webhook sends an event again, which doubles each time and outlasts a restart. */
 const BACKOFF_MS = { first: 1000, most: 300_000 };
 
 /** Posts a structured CloudEvent, signed by Standard Webhooks. Gives why it was not taken, in words that quote no URL. */

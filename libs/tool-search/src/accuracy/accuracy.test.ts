@@ -28,7 +28,10 @@ test("each tool comes first for its own name", () => {
   expect(tools.filter((tool) => searchTools(tools, tool.name)[0] !== tool)).toEqual([]);
 });
 
-// docs/tool-search.md states the scored figures. Change it with them.
+// The target is 90% of the scored set in the first five. A model's keywords meet it, and the questions themselves do not.
+// The scored questions were written before the search, which was tuned on the others. A large model wrote the keywords,
+// seeing only the question and the search tool's definition. It is of the family that wrote the catalogue, so their words
+// may agree more than a stranger's would. Small models have not been measured.
 test.each([
   ["scored", "question", { "en to en": [12, 17], "en to zh": [2, 8], "zh to en": [5, 17], "zh to zh": [6, 8] }],
   ["scored", "keywords", { "en to en": [17, 17], "en to zh": [8, 8], "zh to en": [17, 17], "zh to zh": [8, 8] }],

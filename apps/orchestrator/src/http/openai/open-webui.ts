@@ -1,4 +1,5 @@
 // Open WebUI sends prompts of its own as if the user had written them. These are the marks of its default templates.
+// With a RAG template of its user's own, an approval is understood only under its setting RAG_SYSTEM_CONTEXT=true.
 
 const TASK = "### Task:\n";
 const QUESTION_WITH_SOURCES = `${TASK}Respond to the user query using the provided context`;

@@ -71,7 +71,10 @@ export const NO_RETRY: Record<string, string> = { "x-should-retry": "false" };
 const failedRun = (status: ContentfulStatusCode, code: string, message: string): FailedRunError =>
   new FailedRunError({ status, code, message, headers: NO_RETRY });
 
-/** Follows one invocation of a run and words it as a chat reply. Throws a `FailedRunError` when the run fails. */
+/**
+ * Follows one invocation of a run and words it as a chat reply. Throws a `FailedRunError` when the run fails.
+ * @error interrupted 503. A chat completion broke off before its run ended. See `/v1/runs/{id}`.
+ */
 export async function readReply(options: ReplyOptions): Promise<Reply> {
   const { runId, events, words, isTask, problems, stillPending, isStaff, onDelta } = options;
   const sendContent = streamText(words.restarted, (content) => onDelta?.({ content }));

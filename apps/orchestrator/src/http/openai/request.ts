@@ -1,20 +1,39 @@
 import { z } from "zod";
 import { invalidRequest } from "../../errors.ts";
-
-const MAX_QUESTION_CHARS = 100_000;
+import { MAX_QUESTION_CHARS } from "../run-input.ts";
 
 const part = z.object({ type: z.string(), text: z.string().optional() });
 
 const message = z.object({
   role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
-  content: z.union([z.string(), z.array(part)], "must be text or a list of parts").nullish(),
+  content: z
+    .union([z.string(), z.array(part)], "must be text or a list of parts")
+    .nullish()
+    .describe(
+      "To a tool's question, answer with the value of its one field, `name: value` lines, or a JSON object. A field " +
+        "left out takes its default, and a misfit is asked again. `/decline` declines, as does `reject` unless it is " +
+        "a choice. While only staff's calls wait, `reject` withdraws them, and anything else asks how they stand.",
+    ),
 });
 
 /** The part of OpenAI's request that a run uses. Other fields, the client's tools among them, are ignored. */
 export const chatRequestSchema = z.object({
   model: z.string().describe("An assistant's name."),
-  messages: z.array(message).min(1, "must end with the user's question"),
-  stream: z.boolean().nullish(),
+  messages: z
+    .array(message)
+    .min(1, "must end with the user's question")
+    .describe(
+      "The last is the question, in text only. System messages count as the user's words. After a reply that ends " +
+        "in `(run …, event N)`, send that reply back unchanged, then `approve`, `yes`, `确认`, `確認` or `同意`, or else " +
+        "`reject`, `no` or `取消`. Anything else cancels the waiting run and is a new question.",
+    ),
+  stream: z
+    .boolean()
+    .nullish()
+    .describe(
+      "A stream has a comment every 15 seconds, and a failure as an `error` event. If the model starts again in " +
+        "other words, the stream keeps the fragment and says so.",
+    ),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
 });
 

@@ -9,19 +9,23 @@ const usageSchema = z.object({
   completion_tokens_details: z.object({ reasoning_tokens: z.int() }),
 });
 
-const head = z.object({ id: z.string(), created: z.int(), model: z.string() });
+const head = z.object({
+  id: z.string().describe("`chatcmpl-` and the run's id."),
+  created: z.int(),
+  model: z.string(),
+});
 const message = z.object({
   role: z.literal("assistant"),
-  content: z.string(),
+  content: z.string().describe("Unverified figures, or what awaits approval or an answer, are its last paragraphs."),
   reasoning_content: z.string().optional(),
 });
 const choice = z.object({ index: z.literal(0), logprobs: z.null() });
-const finishReason = z.enum(["stop", "length"]);
+const finishReason = z.enum(["stop", "length"]).describe("`length` when a limit was reached.");
 
 export const completionSchema = head.extend({
   object: z.literal("chat.completion"),
   choices: z.array(choice.extend({ message: message.extend({ refusal: z.null() }), finish_reason: finishReason })),
-  usage: usageSchema,
+  usage: usageSchema.describe("Of the whole run. Zero while it is paused, or if the model counts nothing."),
 });
 
 export const chunkSchema = head.extend({
