@@ -16,9 +16,11 @@ services:
       - "1024"
       - --no-mmproj
     environment:
+      # A GGUF repository and quantization. The default calls tools, reads Chinese, and fits beside the stack in 8 GB.
       LLAMA_ARG_HF_REPO: ${LOCAL_MODEL:-unsloth/Qwen3.5-4B-GGUF:Q4_K_M}
       LLAMA_ARG_HOST: 0.0.0.0
       LLAMA_CACHE: /models
+      # A mirror of Hugging Face. Behind a proxy it is needed, since llama.cpp uses none.
       HF_ENDPOINT:
     volumes: [model:/models]
     healthcheck:

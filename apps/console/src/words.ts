@@ -16,7 +16,7 @@ const en = {
   noModel: "No model",
   noModelHint:
     "No language model is set, so the assistant cannot answer yet. Put GOOGLE_API_KEY, or TOOLBUS_MODEL and its server, in .env and start Toolbus again.",
-  unreachable: "The orchestrator cannot be reached. Trying again…",
+  unreachable: "The server cannot be reached. Trying again…",
   signIn: "Sign in",
   signOut: "Sign out",
   keyNeeded: "This Toolbus needs a key. Its operator makes one with:",

@@ -8,6 +8,7 @@ import { wellFormed } from "./well-formed.ts";
 
 /** A client lets its model call only what is listed, so what a search finds is called through this. */
 export const CALL_TOOL = {
+  // Not marked read-only, since it may reach a write. So a client that confirms writes confirms every call.
   name: "call_tool",
   description: `Calls a tool that ${SEARCH_TOOL.name} has found.`,
   inputSchema: {

@@ -45,7 +45,7 @@ export const answerSchema = z.object({
 });
 
 /** A call that awaits approval or, with `question`, one that has begun and awaits the user's answer. */
-export const pendingCallSchema = z.object({
+const pendingCallSchema = z.object({
   id: z
     .string()
     .describe("For an approval, the call's. Each question has one of its own, so a reply to one never fits the next."),

@@ -125,7 +125,10 @@ function Request({ listed }: { listed: ReturnDetails }): JSX.Element {
   );
 }
 
-/** The shop's part of the inbox, which works through `list_returns` and `decide_return`. */
+/**
+ * The shop's part of the inbox, which works through `list_returns` and `decide_return`.
+ * A token needs the scopes of both, beside `staff`.
+ */
 export function ReturnsSection(): JSX.Element {
   const words = say(RETURNS_WORDS);
   const chosen = useSignal<(typeof LISTS)[number]>("pending");

@@ -28,7 +28,7 @@ export const toldSchema = z.object({
 });
 
 /** What holds for a whole run. */
-export const headerSchema = z.object({
+const headerSchema = z.object({
   /** A client chooses it, and anyone may choose it again once the run has been deleted. */
   id: z.string(),
   /** Random, so it names this run and no other, ever. */

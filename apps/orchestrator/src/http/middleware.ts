@@ -12,6 +12,8 @@ import { ApiError, invalidRequest } from "../errors.ts";
 const MAX_BODY_BYTES = 8 * 2 ** 20;
 
 const STREAM_BYTES = 32 * 1024;
+/** Keeps proxies and clients from giving up on a stream while a slow tool runs. */
+export const HEARTBEAT_MS = 15_000;
 
 export interface Env {
   Bindings: HttpBindings;

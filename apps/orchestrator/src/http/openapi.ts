@@ -179,8 +179,7 @@ const OPERATIONS: Record<string, Record<string, Operation>> = {
       summary: "List recent runs with their outcome, time and tokens",
       description:
         "Runs of both APIs, the last started or ended first, so one that ends while you page moves to the first " +
-        "page. " +
-        `A filter searches ${MAX_SEARCHED} runs a page, so even an empty page may have a \`nextCursor\`.`,
+        `page. A filter searches ${MAX_SEARCHED} runs a page, so even an empty page may have a \`nextCursor\`.`,
       parameters: [
         optional("query", "status", "string", "Only the runs with this status."),
         optional("query", "slowerThanMs", "integer", "Only those that took longer than this."),

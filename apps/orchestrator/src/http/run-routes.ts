@@ -12,11 +12,9 @@ import { type Run, stillPaused } from "../runs/run.ts";
 import type { Runs } from "../runs/service.ts";
 import type { SummaryRequest } from "../runs/summaries.ts";
 import type { PageRequest, Threads } from "../runs/threads.ts";
-import { countInto, type Env, readBody, spend } from "./middleware.ts";
+import { countInto, type Env, HEARTBEAT_MS, readBody, spend } from "./middleware.ts";
 import { decisionOf, type RunInput, runInputSchema } from "./run-input.ts";
 
-/** Keeps proxies and clients from giving up on a stream while a slow tool runs. */
-const HEARTBEAT_MS = 15_000;
 /** @limit Runs, threads or approvals in a page, by default and with `?limit=`. The rest follow at `nextCursor`. */
 const PAGE_SIZE = { usual: 100, most: 5000 };
 const MAX_THRESHOLD_MS = 999_999_999;

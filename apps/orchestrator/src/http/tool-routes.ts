@@ -41,7 +41,10 @@ interface ToolOptions {
   mcpUrl: string;
 }
 
-/** The caller's tools, listed and called through MCP as a run would. Only the workers' figures come from the bus. */
+/**
+ * The caller's tools, listed and called through MCP as a run would. Only the workers' figures come from the bus.
+ * @error unknown_tool No live worker offers the tool, or it is not on the key's list. A direct call gets 404.
+ */
 export function toolRoutes({ auth, bus, assistants, mcpUrl }: ToolOptions): Hono<Env> {
   const app = new Hono<Env>();
 

@@ -201,7 +201,7 @@ export function explainRefusal(provider: Provider, refusal: Refusal, { tools }: 
   if (Number(limit) < tools.length && !/\]\.(function\.)?(name|description|parameters)/.test(refusal.said)) {
     return new RunError(
       "model_too_many_tools",
-      `${label} takes at most ${limit} tools, and this assistant has ${tools.length}. List the ones it needs under \`tools\` in the file that TOOLBUS_ASSISTANTS names, or use a key that is limited to them.`,
+      `${label} takes at most ${limit} tools, and this assistant has ${tools.length}. List the ones it needs under \`tools\` in toolbus.yaml or TOOLBUS_ASSISTANTS, or use a key that is limited to them.`,
     );
   }
   if (TOOLS_ARE_OFF.test(refusal.said)) {

@@ -46,7 +46,7 @@ export async function askOf(model: Model, request: Partial<ModelRequest> = {}): 
   return { ...reply, texts, thought: thoughts.join(""), retries };
 }
 
-/** The history after `message`, as a checkpoint gives it back: its calls have new ids, and their results come last first. */
+/** The history after `message`, as a run's log gives it back: its calls have new ids, and their results come last first. */
 export async function afterCalls(message: AIMessage): Promise<BaseMessage[]> {
   message.tool_calls = message.tool_calls?.map((call, at) => ({ ...call, id: `ours-${at}` }));
   const results = (message.tool_calls ?? []).map(

@@ -31,6 +31,7 @@ export interface OpenWebUi {
 
 /** Gives its `bin` folder. What is left out serves only local embeddings, and would bring PyTorch and CUDA. */
 export function installOpenWebUi(): Promise<string> {
+  // It needs Python 3.11 or 3.12, and takes 1.8 GB in the cache.
   return installPython(["open-webui==0.12.4"], ["accelerate", "sentence-transformers"]);
 }
 

@@ -8,7 +8,7 @@ import { type Assistants, TASK_ASSISTANT } from "../../assistants/index.ts";
 import { isStaff, requireAssistant, requireOwner } from "../../runs/rights.ts";
 import type { Runs } from "../../runs/service.ts";
 import type { Threads } from "../../runs/threads.ts";
-import { type Env, readBody } from "../middleware.ts";
+import { type Env, HEARTBEAT_MS, readBody } from "../middleware.ts";
 import { readReply, type Reply } from "./reply.ts";
 import { chatRequestSchema, readConversation } from "./request.ts";
 import { takeTurn } from "./turn.ts";
@@ -22,9 +22,6 @@ import {
   type ModelView,
   usageOf,
 } from "./wire.ts";
-
-/** Keeps proxies and clients from giving up on a stream while a slow tool runs. */
-const KEEP_ALIVE_MS = 15_000;
 
 interface OpenAiOptions {
   runs: Runs;
@@ -49,7 +46,7 @@ function completionOf(head: Head, { content, reasoning, finishReason, tokens }: 
 
 /** OpenAI's Chat Completions API, with an assistant for a model. Mount it at `/v1`, behind the key check. */
 export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
-  const { runs, threads, assistants, telemetry, keepAliveMs = KEEP_ALIVE_MS } = options;
+  const { runs, threads, assistants, telemetry, keepAliveMs = HEARTBEAT_MS } = options;
   const app = new Hono<Env>();
   const created = unixTime();
   const models = (c: Context<Env>): ModelView[] =>
