@@ -5,10 +5,15 @@ import type { Context, MiddlewareHandler } from "hono";
 import type { z } from "zod";
 import { ApiError, invalidRequest } from "../errors.ts";
 
-/** Chat clients send the whole conversation with each question, tool results included. */
+/**
+ * Chat clients send the whole conversation with each question, tool results included.
+ * @limit A request to the orchestrator. A larger one gets 413 `too_large`.
+ */
 const MAX_BODY_BYTES = 8 * 2 ** 20;
 
 const STREAM_BYTES = 32 * 1024;
+/** Keeps proxies and clients from giving up on a stream while a slow tool runs. */
+export const HEARTBEAT_MS = 15_000;
 
 export interface Env {
   Bindings: HttpBindings;
