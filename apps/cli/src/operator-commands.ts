@@ -24,6 +24,20 @@ function addKeysCommands(program: Command): void {
     .option("--daily-tokens <n>", "the model's tokens that its runs may use in a day (UTC)", read.upTo(10 ** 12))
     .option("--for-users", "a backend's key, which acts as the user that it names in the header Toolbus-User")
     .option("--staff", "reads every run, decides staff approvals, and calls the tools for staff")
+    .addHelpText(
+      "after",
+      `
+The key is printed once, and cannot be edited. --tools holds in runs and nested
+calls too, so also name the tools that those tools call. A tool for staff that
+it names is allowed, unless the key acts for a user or customer. A resource that
+ends in * is a beginning, and admits no . or .. step. --customer goes with
+neither --staff nor --for-users.
+
+--rate counts tool calls, prompts, reads, subscriptions and runs in any 60
+seconds. A run counts once, and a batch is taken or refused whole.
+--daily-tokens can be overshot by one model call for each run in progress. A
+backend's users share both.`,
+    )
     .action(async (name: string, { rate, ...limits }, command: Command) => {
       const { grantSchema } = await import("@toolbus/access");
       const grant = grantSchema.safeParse({ name, perMinute: rate, ...limits });
@@ -41,6 +55,11 @@ function addKeysCommands(program: Command): void {
     .command("revoke")
     .description("stop a key from working, within a second")
     .argument("<name>")
+    .addHelpText(
+      "after",
+      `
+A running tool call finishes, and a run fails as key_revoked at its next call.`,
+    )
     .action((name: string) => once({}, async (session) => (await load()).revokeKey(session, name)));
 }
 
@@ -66,6 +85,15 @@ function addUsageCommand(program: Command): void {
     )
     .option("--since <time>", "from a day (UTC), given as 2030-01-31 or as 12h, 7d and so on (default: 30d)", read.day)
     .option("--json", "print it as JSON")
+    .addHelpText(
+      "after",
+      `
+Usage is kept for 90 days. Calls are those that a bridge took, whatever came of
+them: not "toolbus call", nor one tool's call to another. A run counts when it
+first ends, pauses or is handed over. Tokens are as the model reported them, for
+failed runs too. For a reply without a count they are estimated, one for every 4
+bytes of text, which is low for Chinese. All OIDC tokens share the key (oidc).`,
+    )
     .action((options) => once({}, async (session) => (await import("./commands/usage.ts")).usage(session, options)));
 }
 
@@ -78,12 +106,33 @@ function addUsersCommands(program: Command): void {
     .command("export")
     .description("print it as one JSON document")
     .argument(...id)
+    .addHelpText(
+      "after",
+      `
+It has version (1), keys, threads, usage, events and workers, under every key
+and issuer. An id with an @ matches in any letter case. Where a token's user and
+customer differ, each needs a command of its own. Runs' logs hold tools' results
+and staff's decisions, so read it before you pass it on.`,
+    )
     .action((person: string) => once({}, async (session) => (await load()).exportUser(session, person)));
 
   users
     .command("erase")
     .description("erase it for good, and revoke that customer's keys")
     .argument(...id)
+    .addHelpText(
+      "after",
+      `
+It does not ask first. It stops the person's runs, and leaves usage totals
+without them. Run an interrupted one again. Close their account first, or what
+they do next is stored anew.
+
+It does not reach traces, logs, backups, what your tools, webhooks and model
+provider keep, what staff did, or others' runs that mention the person. MCP
+subscriptions and cached replies expire in 7 days, and runs of a key that was
+revoked before there was an audit log after TOOLBUS_THREAD_TTL. Erased text
+stays in NATS's files until NATS compacts them.`,
+    )
     .action((person: string) => once({}, async (session) => (await load()).eraseUser(session, person)));
 }
 

@@ -182,6 +182,32 @@ function addHostCommand(program: Command): void {
     .option("--stateful", "give each MCP session, else each thread, else each caller, a child of its own")
     .option("--max-sessions <n>", "how many such children a replica runs (default: 16)", read.concurrency)
     .option("--idle <seconds>", "how long such a child lasts without a call (default: 900)", read.seconds)
+    .addHelpText(
+      "after",
+      `
+A command runs as your user, with no sandbox. Of your variables it gets HOME,
+LOGNAME, PATH, SHELL, TERM, USER and those of --env. Every caller of a URL acts
+with its --header. The default name has a digest of how the server is started,
+so give replicas that start differently one --name. A server does not start
+while another worker has one of its tools' names: give it a --prefix.
+
+--config reads the file of Claude Desktop, Cursor or VS Code: command, args,
+env, envFile, cwd, url, headers and disabled, and Toolbus's own prefix, worker
+(the name), stateful, questions and revision. Paths are from the file's folder,
+or the one above .vscode or .cursor. \${env:NAME}, \${NAME}, \${NAME:-default},
+\${workspaceFolder} and \${userHome} are filled in. A server that does not start
+is reported, and the others run.
+
+Without --stateful, all callers share the server's state, and over stdio or SSE
+a late question can reach the wrong one. With it, children still share the disk,
+and none is ended to make room. After a child is lost, the next result has
+_meta["toolbus/restarted"]. Tools that a server adds for one session are not
+served.
+
+Roots and tasks do not cross. A name that models would refuse is made safe, as
+a.b becomes a_b, and an entry that MCP's clients refuse is skipped. A log
+message that may be another caller's goes to the host's log.`,
+    )
     .action((words: string[], options, command: Command) => {
       if ([words[0], options.url, options.config].filter(Boolean).length !== 1) {
         command.error(
@@ -214,6 +240,16 @@ export function createProgram(): Command {
     .description("run the whole stack on this machine, without Docker")
     .option("--watch", "load each change to toolbus.yaml and its modules")
     .addOption(sample())
+    .addHelpText(
+      "after",
+      `
+With --watch, a worker's new version serves before the old one leaves, so no
+call is lost, and a module must hold no port or lock. Its memory, child
+programs, sessions and open questions start afresh. While a file is broken, the
+last good version serves. A run takes a changed assistant when it starts or
+resumes. A changed .env reloads the workers, but Toolbus's own settings need a
+restart.`,
+    )
     .action((options) => serve(options, async (session) => (await import("./commands/up.ts")).up(session, options)));
 
   addAgentCommands(program);

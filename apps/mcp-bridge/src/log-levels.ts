@@ -3,7 +3,10 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 
 const TOPIC = "mcp-log-level";
-/** A session that has been forgotten gets every message again, as before it chose. */
+/**
+ * @limit MCP sessions whose log level a bridge remembers. An older one gets every message, as it does from a bridge
+ * that started later.
+ */
 const MAX_SESSIONS = 10_000;
 
 /** From least to most severe. */

@@ -6,9 +6,12 @@ import { z } from "zod";
 import type { Client } from "./request.ts";
 
 const TOPIC = "mcp-answer";
-/** How long a client has for an answer, which may be a person's. */
+/** @limit How long a client of MCP's 2025 revisions has to answer a question. Then the tool is told that it did not. */
 export const ANSWER_TIMEOUT_MS = 30 * 60 * 1000;
-/** An answer goes to every bridge in one message. */
+/**
+ * An answer goes to every bridge in one message.
+ * @limit Such an answer, over HTTP.
+ */
 const MAX_ANSWER_BYTES = 900 * 1024;
 
 const answerSchema = z.object({

@@ -1,12 +1,15 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { type InputRequiredResult, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import { type Bus, questionsIn, type ToolResult } from "@toolbus/bus";
-import { DAY_MS } from "@toolbus/runtime";
 import { z } from "zod";
 import type { McpRequest } from "./request.ts";
 import { wellFormed } from "./well-formed.ts";
 
-const VALID_MS = 7 * DAY_MS;
+/**
+ * @limit How long a question's `requestState` lasts in MCP 2026-07-28, for the same key and request. Then it gets
+ * -32602.
+ */
+const VALID_MS = 7 * 24 * 60 * 60 * 1000;
 
 /**
  * In revision 2026-07-28 a client carries a request's state from a question to its answer. Workers trust that state, so
@@ -19,6 +22,7 @@ export interface RequestStates {
   open(request: McpRequest): Promise<string>;
 }
 
+/** @stored mcp-secret 1 The secret with which bridges sign a question's state. Kept for good. */
 export function openRequestStates(bus: Bus): RequestStates {
   let secret: string | undefined;
   async function readSecret(): Promise<string> {

@@ -22,6 +22,10 @@ import { wellFormed } from "./well-formed.ts";
 export const RESERVED_PREFIX = "io.modelcontextprotocol/";
 /** The keys of `_meta` that end at the bridge. */
 const OWN_KEY = /^(progressToken$|traceparent$|tracestate$|baggage$|toolbus\/|io\.modelcontextprotocol\/)/;
+/**
+ * @limit Characters in `_meta["toolbus/thread"]`, with which a client that has no MCP session names its party at a
+ * stateful server.
+ */
 const MAX_THREAD_LENGTH = 256;
 
 /** Who sent a request, and how. */

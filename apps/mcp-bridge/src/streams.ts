@@ -15,7 +15,10 @@ import { CAPABILITIES, SERVER_INFO } from "./server.ts";
 import { MAX_SUBSCRIPTIONS } from "./subscriptions.ts";
 import { wellFormed } from "./well-formed.ts";
 
-/** Of each kind, for one bridge. A client beyond it can still list and call. */
+/**
+ * @limit Standing streams of each kind at one bridge. A client beyond it can still list and call. Streams end at
+ * shutdown and are not replayed, so list again after reconnecting.
+ */
 const MAX_STREAMS = 4096;
 
 const listenSchema = z.object({

@@ -5,9 +5,13 @@ import { z } from "zod";
 import { busSession, type Client } from "./request.ts";
 
 const TOPIC = "mcp-subscriptions";
-/** For one client. */
+/** @limit Resources that one client subscribes to. `subscriptions/listen` acknowledges only those that it takes. */
 export const MAX_SUBSCRIPTIONS = 200;
 const RETRY_MS = 1000;
+/**
+ * @stored mcp-subscriptions 1 The resources that each MCP session subscribes to. Kept for 7 days after their last
+ * change.
+ */
 const STORE = { name: "mcp-subscriptions", version: 1, ttlMs: 7 * DAY_MS, maxBytes: 32 * 2 ** 20 };
 
 const urisSchema = z.array(z.string());

@@ -5,7 +5,11 @@ import type { Id } from "./peer.ts";
 // Over stdio and SSE, a server's question does not say which call it belongs to, and it must never reach another party.
 // So it is held until only one party can have asked it.
 
-/** A server may go on with a cancelled call, and never says when that has ended. */
+/**
+ * A server may go on with a cancelled call, and never says when that has ended.
+ * @limit How long after a call was cancelled a shared server's questions over stdio or SSE are refused to other
+ * parties, since they may be that call's.
+ */
 const CANCELLED_MAY_ASK_MS = 10_000;
 const AMBIGUOUS = "It is not known which of several calls asks this, so nobody was asked. Call again.";
 

@@ -19,8 +19,12 @@ import { type ServerSpec, titleOf } from "./server-spec.ts";
 import { type Subscriptions, subscribeAt } from "./subscriptions.ts";
 
 const LIST_TIMEOUT_MS = 30_000;
+/** @limit How long a hosted server has to answer a ping, which follows a call's timeout. Then it is replaced. */
 const PING_TIMEOUT_MS = 8000;
-/** Keeps a remote server's session and streams open, and finds out when it has gone. */
+/**
+ * Keeps a remote server's session and streams open, and finds out when it has gone.
+ * @limit How long a remote server may be gone unnoticed, or its lists stale if it keeps no session.
+ */
 const PING_INTERVAL_MS = 30_000;
 const MAX_PAGES = 1000;
 /** The caller's own timer may be this far ahead, and then a timeout comes as a cancellation. */

@@ -8,7 +8,10 @@ import type { ServerSpec } from "./server-spec.ts";
 import { sseTransport } from "./sse-transport.ts";
 import { stdioTransport } from "./stdio-transport.ts";
 
-/** npx and uvx may have to download the server first. */
+/**
+ * npx and uvx may have to download the server first.
+ * @limit How long a hosted command has to start.
+ */
 const START_TIMEOUT_MS = 120_000;
 const HTTP_TIMEOUT_MS = 30_000;
 /** A server that does not know the request may never answer it. */

@@ -7,7 +7,10 @@ import { codeOf } from "@toolbus/runtime";
 import crossSpawn from "cross-spawn";
 import type { Command } from "./server-spec.ts";
 
-/** How long each step of a shutdown waits before the next. */
+/**
+ * @limit How long a hosted server has to end after its stdin closes, and again after SIGTERM. Then its process group is
+ * killed.
+ */
 const GRACE_MS = 2000;
 const IS_WINDOWS = process.platform === "win32";
 

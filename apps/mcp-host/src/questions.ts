@@ -7,8 +7,13 @@ import { type Call, type Calls, type Relayed, resultOf } from "./calls.ts";
 import { type Fields, type Id, METHOD_NOT_FOUND, type Peer } from "./peer.ts";
 import { fromModern, withoutRoots } from "./revisions.ts";
 
-/** How many calls may wait for an answer, and for how long. Most servers give up much sooner. */
-const PARKED = { max: 1000, ttl: 60 * 60 * 1000 };
+/**
+ * @limit Calls that wait for an answer in a hosted server of MCP's 2025 revisions, and for how long. Most servers give
+ * up much sooner.
+ * @error question_expired A hosted server no longer waits for this answer. A read-only or idempotent call is sent again
+ * with the answer instead.
+ */
+const PARKED = { max: 1000, ttlMs: 60 * 60 * 1000 };
 /** Questions that are asked together come within this. */
 const GATHER_MS = 10;
 const PACE_MS = 250;
@@ -65,7 +70,8 @@ export function relayLegacy(calls: Calls, peer: Peer, ping: () => Promise<unknow
   const conversations = new Map<Id, Conversation>();
   const attribution = createAttribution(refuse, ping);
   const parked = new LRUCache<string, Conversation>({
-    ...PARKED,
+    max: PARKED.max,
+    ttl: PARKED.ttlMs,
     ttlAutopurge: true,
     dispose: (conversation, _state, reason) => reason !== "delete" && drop(conversation, new Error("No answer came.")),
   });

@@ -18,7 +18,10 @@ import type { Connection } from "./connection.ts";
 import { checkOf, listResources, withoutNulls } from "./definitions.ts";
 import { type Fields, LostError, RpcError } from "./peer.ts";
 
-/** The call itself may be what crashes the server. */
+/**
+ * The call itself may be what crashes the server.
+ * @limit Crashes of a hosted server during one read-only or idempotent call. Then it fails as `unavailable`.
+ */
 const MAX_CRASHES = 3;
 const RETRY_MS = 50;
 const INVALID_PARAMS = -32_602;

@@ -4,6 +4,10 @@ import { type Logger, messageOf, UserError } from "@toolbus/runtime";
 import type { Connection } from "./connection.ts";
 
 const FIRST_DELAY_MS = 250;
+/**
+ * @limit The wait before a hosted server is restarted, which doubles from 250 ms. While a restart fails, its tools are
+ * withdrawn.
+ */
 const MAX_DELAY_MS = 30_000;
 /** A child that has lasted this long starts the backoff afresh. */
 const STEADY_MS = 10_000;

@@ -4,9 +4,15 @@ import { type Logger, messageOf } from "@toolbus/runtime";
 import { createLocalJWKSet, errors, type JWTVerifyGetKey } from "jose";
 import { discover, type IssuerMetadata } from "./discovery.ts";
 
-/** The bound on how long a withdrawn key works, while the issuer answers. */
+/**
+ * @limit How long a key that the OIDC issuer has withdrawn still works, while the issuer answers. An unknown key is
+ * looked for at once.
+ */
 const TRUST_MS = 5 * 60_000;
-/** After a look for a key that the issuer did not have, so that made-up tokens cannot flood it. */
+/**
+ * After a look for a key that the issuer did not have, so that made-up tokens cannot flood it.
+ * @limit How long tokens with unknown keys get 401 without a look, after the issuer lacked one.
+ */
 const QUIET_MS = 10_000;
 const RETRY_MS = 2000;
 

@@ -6,7 +6,9 @@ import { z } from "zod";
 // All keys are one stored value, the ring. Full storage takes no write but still erases, so each key has a marker too,
 // and works only while that exists.
 
+/** @limit Keys that work. One more is refused. */
 const MAX_KEYS = 1000;
+/** @limit All keys together, with their lists. One more is refused. */
 const MAX_RING_BYTES = 900 * 1024;
 const MAX_RATE = 1_000_000;
 const MAX_DAILY_TOKENS = 10 ** 12;
@@ -104,6 +106,12 @@ export function hashOf(secret: string): string {
   return hash("sha256", secret);
 }
 
+/**
+ * @stored keys 1 Keys' SHA-256 hashes and limits, a marker for each, and the secret that signs the orchestrator's
+ * tokens. Kept for good.
+ * @event toolbus.key.created A key was made. The subject is its name.
+ * @event toolbus.key.revoked A key was revoked. The subject is its name.
+ */
 export async function openKeys(bus: Bus): Promise<Keys> {
   const bucket = await bus.bucket({ name: "keys", version: 1, schema: ringSchema });
 

@@ -10,8 +10,12 @@ import { reachOf, TOKEN_PREFIX } from "./scopes.ts";
 
 /** With a shared secret, whoever can check a token could also make one. */
 const ALGORITHMS = "RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 EdDSA Ed25519".split(" ");
+/** @limit Tolerance for a token's `exp` and `nbf`, by NATS's clock. */
 const CLOCK_TOLERANCE_SECONDS = 5;
-/** Node reads 16 KiB of headers in all. */
+/**
+ * Node reads 16 KiB of headers in all.
+ * @limit Characters in an access token. A longer one gets 401.
+ */
 const MAX_TOKEN_LENGTH = 12 * 1024;
 const MAX_REMEMBERED = 10_000;
 

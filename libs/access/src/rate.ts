@@ -5,7 +5,11 @@ import { overRate, type Refusal, UNAVAILABLE } from "./refusals.ts";
 
 const WINDOW_MS = 60_000;
 const WAIT_MS = 5000;
-/** From this rate on, a busy replica counts requests ahead, so that they need not each wait for NATS. */
+/**
+ * From this rate on, a busy replica counts requests ahead, so that they need not each wait for NATS.
+ * @limit The `--rate` below which counting is exact. From it on, a busy replica counts up to 0.5% of the rate a second
+ * ahead.
+ */
 const MIN_RATE_FOR_CREDIT = 6000;
 /** What is counted ahead is at most this part of the rate, and lapses after this long. */
 const CREDIT = { share: 1 / 200, lastsMs: 1000 };
@@ -42,7 +46,10 @@ export function take(usage: Usage, perMinute: number, count: number, now: number
 
 export type Spend = (keyId: string, perMinute: number, count: number) => Promise<Refusal | undefined> | undefined;
 
-/** Counts in NATS, for all replicas. Requests that arrive during one write share the next. */
+/**
+ * Counts in NATS, for all replicas. Requests that arrive during one write share the next.
+ * @stored rates 1 Each key's recent requests. Kept for 2 minutes.
+ */
 export async function openRates({ bus, telemetry }: ServiceContext): Promise<Spend> {
   const bucket = await bus.bucket({ name: "rates", version: 1, schema: usageSchema, ttlMs: 2 * WINDOW_MS });
   const now = await bus.clock();

@@ -11,6 +11,7 @@ export interface Refusal {
 
 const MAX_QUOTED_LENGTH = 100;
 
+/** @error missing_key 401: the request has no key or token. */
 export const MISSING_KEY: Refusal = {
   status: 401,
   code: "missing_key",
@@ -18,6 +19,7 @@ export const MISSING_KEY: Refusal = {
   headers: { "www-authenticate": 'Bearer realm="toolbus"' },
 };
 
+/** @error invalid_key 401: the key is wrong or revoked. */
 export const INVALID_KEY: Refusal = {
   status: 401,
   code: "invalid_key",
@@ -30,10 +32,15 @@ export const MISSING_KEY_OR_TOKEN: Refusal = {
   message: "This service needs a key or an access token. Send it as Authorization: Bearer VALUE.",
 };
 
+/** @error invalid_token 401: the token has expired, or its signature or a claim is wrong. The message says which. */
 export function invalidToken(fault: string): Refusal {
   return { ...INVALID_KEY, code: "invalid_token", message: `The token ${fault}.` };
 }
 
+/**
+ * @error issuer_unavailable 503: the token's key is not known, and the issuer failed or did not answer for 5 seconds.
+ * Keys that were read before go on working.
+ */
 export const ISSUER_UNAVAILABLE: Refusal = {
   status: 503,
   code: "issuer_unavailable",
@@ -47,12 +54,17 @@ export const NOT_FOR_USERS: Refusal = {
   message: "Only a key that was made with `toolbus keys create NAME --for-users` may send Toolbus-User.",
 };
 
+/** @error invalid_user 400: `Toolbus-User` is not 1 to 200 characters on one line, in UTF-8. */
 export const INVALID_USER: Refusal = {
   status: 400,
   code: "invalid_user",
   message: "Toolbus-User must be 1 to 200 characters on one line, in UTF-8.",
 };
 
+/**
+ * @error keys_unavailable 503: keys are required, and NATS failed or did not answer for 5 seconds. A service that was
+ * open stays open meanwhile.
+ */
 export const UNAVAILABLE: Refusal = {
   status: 503,
   code: "keys_unavailable",
@@ -60,12 +72,20 @@ export const UNAVAILABLE: Refusal = {
   headers: { "retry-after": "1" },
 };
 
+/**
+ * @error forbidden_host 403: `Host` names neither loopback, `TOOLBUS_HOST` nor one of `TOOLBUS_ALLOWED_HOSTS`.
+ * @error forbidden_origin 403: the same for `Origin`.
+ */
 export function forbiddenAddress(header: "Host" | "Origin"): Refusal {
   const message = `The ${header} header names a host that is not allowed. If it is yours, add it to TOOLBUS_ALLOWED_HOSTS.`;
-  return { status: 403, code: `forbidden_${header.toLowerCase()}`, message };
+  return { status: 403, code: header === "Host" ? "forbidden_host" : "forbidden_origin", message };
 }
 
-/** `lack` has the scopes that would allow it. A token's bearer is told those, and can ask their issuer for them. */
+/**
+ * `lack` has the scopes that would allow it. A token's bearer is told those, and can ask their issuer for them.
+ * @error forbidden 403: beyond the key's lists or the token's scopes, or `Toolbus-User` from a caller who may not send
+ * it. For a token, `WWW-Authenticate` names the scopes. A nested call gets a failed result with this code.
+ */
 export function forbidden(
   verb: string,
   what: string,
@@ -89,6 +109,7 @@ export function refusalOfScope(caller: Caller | undefined, tool: string, catalog
   return forbidden("call", tool, { caller, scope });
 }
 
+/** @error rate_limited 429: over the key's rate. `Retry-After` gives the seconds to wait. */
 export function overRate(perMinute: number, count: number, waitMs: number): Refusal {
   const seconds = Math.max(1, Math.ceil(waitMs / 1000));
   const fix = count > perMinute ? `Send fewer than ${count} in one batch.` : `Try again in ${seconds} s.`;

@@ -22,7 +22,10 @@ export function isUnderStaff(rules: readonly StaffRule[], tool: string): boolean
   return rules.some(({ tools, staff, except }) => staff.some(fits) && tools.some(fits) && !except.includes(tool));
 }
 
-/** Why a caller may not call this tool outside a run, if that is for want of staff's approval. */
+/**
+ * Why a caller may not call this tool outside a run, if that is for want of staff's approval.
+ * @error staff_only 403: only staff may approve that call, and nobody else may make it outside a run.
+ */
 export function refusalOfDirectCall(
   rules: readonly StaffRule[],
   caller: Caller | undefined,
@@ -33,6 +36,7 @@ export function refusalOfDirectCall(
   return { status: 403, code: "staff_only", message };
 }
 
+/** @stored staff-tools 1 Which tools the assistants put under staff approval, for bridges to read. Kept for good. */
 const openRules = (bus: Bus): Promise<Bucket<StaffRule[]>> =>
   bus.bucket({ version: 1, name: NAME, schema: z.array(ruleSchema) });
 

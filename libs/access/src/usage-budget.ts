@@ -7,7 +7,10 @@ import type { Refusal } from "./refusals.ts";
 
 const CHARGE_WAIT_MS = 2000;
 
-/** Each process's own total, so that a write which is repeated adds nothing, and the next makes up for one that failed. */
+/**
+ * Each process's own total, so that a write which is repeated adds nothing, and the next makes up for one that failed.
+ * @stored token-budgets 1 Each process's total of tokens for a key with a budget, under `DAY.KEY_ID`. Kept for 2 days.
+ */
 const sharesSchema = z.record(z.string(), z.number());
 
 type Shares = z.infer<typeof sharesSchema>;
@@ -20,6 +23,10 @@ export interface Budgets {
   charge(keyId: string | undefined, tokens: number): Promise<void>;
 }
 
+/**
+ * @error budget_exhausted 429: the key's daily tokens are used up until 00:00 UTC. A run in progress fails with it
+ * before it next calls the model. Tool calls and approvals go on.
+ */
 function exhausted(limit: number, now: number): Refusal {
   return {
     status: 429,

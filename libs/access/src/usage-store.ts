@@ -35,7 +35,11 @@ export interface UsageRecord extends Counts {
   assistant: string | null;
 }
 
-/** By day and a random id. */
+/**
+ * @stored usage 1 Pages under `DAY.ID`: `{ batch, rows }`, where a row is `[key, user, assistant, calls, runs,
+ * inputTokens, outputTokens, estimatedTokens]`. A page has about 2,000 rows, so with more users than that at once,
+ * usage grows by up to a row for each call. Kept for 90 days.
+ */
 export const openPages = (bus: Bus): Promise<Pages> =>
   bus.bucket({ name: NAME, version: 1, schema: pageSchema, ttlMs: (USAGE_DAYS + 1) * DAY_MS });
 

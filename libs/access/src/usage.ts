@@ -15,9 +15,13 @@ import {
   without,
 } from "./usage-store.ts";
 
+/**
+ * @limit How long a process counts usage in memory before it stores it. A crash loses that much, or all since NATS last
+ * took a write.
+ */
 const FLUSH_MS = 2000;
 const CLOSE_WAIT_MS = 2000;
-/** With this many rows waiting for NATS, more are counted without their users. */
+/** @limit Rows of usage that wait for NATS. Further use is counted without its user, with a warning. */
 const MAX_WAITING_ROWS = 100_000;
 /** A page takes batches until it is this large. Whatever its characters, it then still fits a NATS message. */
 const PAGE_CHARS = 96 * 1024;

@@ -15,6 +15,10 @@ import {
 
 const CONNECT_TIMEOUT_MS = 5000;
 const FLUSH_TIMEOUT_MS = 2000;
+/**
+ * @limit How long workers have to return after a restart of NATS, before they count as dead. After the loss of a
+ * cluster's node they have 5 seconds more.
+ */
 const SETTLING_MS = 2000;
 /** A dead node's workers may try its address again, which costs a whole timeout when its host has gone too. */
 const FAILOVER_MS = CONNECT_TIMEOUT_MS + SETTLING_MS;

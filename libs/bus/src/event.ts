@@ -3,33 +3,45 @@ import { activeTrace, unsampledTrace } from "@toolbus/runtime";
 import { z } from "zod";
 import type { Caller, EmitOptions } from "./tool.ts";
 
+/** @limit The `data` of an event that a tool emits, as JSON. With more, `emit` rejects. */
 const MAX_DATA_BYTES = 64 * 1024;
 const MAX_LABEL_CHARS = 256;
 const EVENT_TYPE = /^(?=.{1,128}$)[\w-]+(\.[\w-]+)*$/;
 /** Toolbus's own part of the audit log, to which no tool can add. */
 const PLATFORM_TYPE = /^toolbus\.(write|approval|key|user|trigger)\./;
 
-/** A CloudEvent in its JSON format. From `caller` on, the attributes are extensions, and docs/events.md defines them. */
+/**
+ * A CloudEvent in its JSON format. From `caller` on, the attributes are extensions. None of Toolbus's own events holds
+ * a secret, chat text, or a call's arguments or result.
+ */
 export const eventSchema = z.looseObject({
   specversion: z.literal("1.0"),
   id: z.string(),
+  /** `/toolbus/` and the service that it happened in. */
   source: z.string(),
   type: z.string(),
+  /** What it is about. */
   subject: z.string().optional(),
   time: z.iso.datetime({ offset: true }),
   datacontenttype: z.string().optional(),
   data: z.unknown().optional(),
-  /** A `Caller`'s name, or `operator`. A key may have that name too, so `authtype` tells them apart. */
+  /** The key's name, `oidc:SUB`, `trigger:NAME` or `operator`. A key may have that name too, so see `authtype`. */
   caller: z.string(),
+  /** `api_key`, `app_user` for a person, or `system` for the operator and triggers. */
   authtype: z.string().optional(),
+  /** The person who called. */
   user: z.string().optional(),
+  /** Whose data it is about. */
   customer: z.string().optional(),
+  /** The caller is staff. */
   staff: z.boolean().optional(),
-  /** The caller's `triggers`, with commas. */
+  /** The triggers that led to it, with commas. */
   triggers: z.string().optional(),
   /** It happened in a process that runs on sample data. */
   sample: z.boolean().optional(),
+  /** Its trace. Where no span is exported, that is a fresh id which no backend has. */
   traceid: z.string().optional(),
+  /** The same, in W3C's form. */
   traceparent: z.string().optional(),
 });
 

@@ -7,6 +7,7 @@ import type { Caller } from "./tool.ts";
 
 const CHECK_FIRST = "It may or may not have taken effect, so check before calling it again.";
 
+/** @error cancelled The caller gave up. */
 export const CANCELLED: ToolResult = failure("cancelled", "The call was cancelled.");
 
 /** For a caller to whom the tool is not offered. */
@@ -14,10 +15,15 @@ export function forbidden(caller: Caller | undefined, { name }: Definition): Too
   return failure("forbidden", mayCall(caller, name) ? `${name} is for staff.` : `This key may not call ${name}.`);
 }
 
+/** @error timeout The call's deadline passed. A write may have taken effect. */
 export function timedOut(tool: Definition, repeatable: boolean = isRepeatable(tool)): ToolResult {
   return failure("timeout", `${tool.name} did not finish in time.${repeatable ? "" : ` ${CHECK_FIRST}`}`);
 }
 
+/**
+ * @error outcome_unknown Contact was lost with the replica that held a write. It is never sent twice, so check whether
+ * it took effect.
+ */
 export function outcomeUnknown({ name }: Definition): ToolResult {
   return failure(
     "outcome_unknown",
@@ -25,10 +31,15 @@ export function outcomeUnknown({ name }: Definition): ToolResult {
   );
 }
 
+/** @error unavailable No replica serves the tool, NATS is away, or a repeatable call lost its replica three times. */
 export function unavailable({ name }: Definition, why: string): ToolResult {
   return failure("unavailable", `${name} is unavailable: ${why}.`);
 }
 
+/**
+ * @error overloaded Every replica is full, or a service has no memory to spare (HTTP 503, with `Retry-After`). Nothing
+ * was changed.
+ */
 export function overloaded({ name }: Definition, service: string): ToolResult {
   return failure(
     "overloaded",
@@ -49,7 +60,10 @@ export function noRoomForResult({ name }: Definition): ToolResult {
   return failure("overloaded", `There is no memory to spare for the result of ${name}. Try again shortly.`);
 }
 
-/** Nothing when `json` is within the limit. */
+/**
+ * Nothing when `json` is within the limit.
+ * @error too_large A request, arguments or a result are over their size limit.
+ */
 export function tooLarge(json: string, what: string): ToolResult | undefined {
   if (Buffer.byteLength(json) <= MAX_PAYLOAD_BYTES) return undefined;
   return failure("too_large", `${what} would be over the limit of ${MAX_PAYLOAD_BYTES / 2 ** 20} MiB.`);

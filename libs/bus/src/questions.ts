@@ -44,7 +44,10 @@ function lacking({ method, params = {} }: InputRequest, has: ClientCapabilities)
   return elicitation && (elicitation.form || !elicitation.url) ? undefined : { elicitation: { form: {} } };
 }
 
-/** Why a client with these capabilities cannot be asked this, or nothing when it can. */
+/**
+ * Why a client with these capabilities cannot be asked this, or nothing when it can.
+ * @error missing_capability A tool asked a question of a kind that its client does not take.
+ */
 export function cannotAsk(question: InputRequest, capabilities: ClientCapabilities = {}): ToolError | undefined {
   const requiredCapabilities = lacking(question, capabilities);
   if (!requiredCapabilities) return undefined;

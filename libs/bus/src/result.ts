@@ -45,7 +45,10 @@ export function textOf(result: ToolResult): string {
 
 const errorSchema = z.looseObject({ code: z.string() });
 
-/** The failure that a result carries, or nothing for a success. */
+/**
+ * The failure that a result carries, or nothing for a success.
+ * @error tool_error A tool returned a failure with no code of its own.
+ */
 export function errorOf(result: ToolResult): ToolError | undefined {
   if (!result.isError) return undefined;
   const { code, ...details } = errorSchema.safeParse(result._meta?.[ERROR_KEY]).data ?? { code: "tool_error" };

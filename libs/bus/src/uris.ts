@@ -1,6 +1,9 @@
 import { UriTemplate } from "@modelcontextprotocol/sdk/shared/uriTemplate.js";
 
-/** Matching a template takes more than linear time. */
+/**
+ * Matching a template takes more than linear time.
+ * @limit Characters in a resource's URI. A longer one is refused.
+ */
 export const MAX_URI_LENGTH = 4096;
 
 type Variables = Record<string, string | string[]>;

@@ -4,10 +4,13 @@ import type { Socket } from "node:net";
 import type { Registry } from "prom-client";
 import { codeOf, messageOf, UserError } from "./errors.ts";
 
-/** How long running requests and calls get to finish at shutdown. Compose's `stop_grace_period` is longer. */
+/**
+ * Compose's `stop_grace_period` is longer.
+ * @limit How long running requests and calls get to finish after SIGTERM. Then they are cut.
+ */
 export const DRAIN_TIMEOUT_MS = 25_000;
 
-/** A client that neither sends its request nor reads its answer for this long is cut off. */
+/** @limit How long a client may stall in sending a large request, or in reading its answer. Then it is cut off. */
 export const STALL_TIMEOUT_MS = 20_000;
 const STALL_CHECK_MS = 2000;
 

@@ -3,12 +3,15 @@ import { STALL_TIMEOUT_MS } from "./http.ts";
 import { parseJson } from "./json.ts";
 import { COPIES, type Reservation } from "./memory.ts";
 
-/** How long a request waits for memory, unread, before it is refused. */
+/** @limit How long an HTTP request waits, unread, for memory. Then it gets 503 `overloaded`. */
 const ROOM_WAIT_MS = 2000;
 /** What a request costs besides its body: its socket, and the objects that serve it. */
 const REQUEST_BYTES = 16 * 1024;
 const SMALL_BODY_BYTES = 64 * 1024;
-/** Far beyond real data, and far short of what overflows the stack of `JSON.stringify` or a validator. */
+/**
+ * Far beyond real data, and far short of what overflows the stack of `JSON.stringify` or a validator.
+ * @limit Levels of nesting in an HTTP body. A deeper one is refused.
+ */
 const MAX_NESTING = 64;
 
 /** A request's JSON, or why it was refused, with the HTTP status and the sentence to answer with. */

@@ -2,10 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import type { Settings } from "./settings.ts";
 
-/** How many times over a payload is in memory while it is read, parsed and sent on. */
+/**
+ * How many times over a payload is in memory while it is read, parsed and sent on.
+ * @limit How many times its size a payload counts against `TOOLBUS_MEMORY_BUDGET`. What a handler allocates is not
+ * counted.
+ */
 export const COPIES = 6;
 
-/** Work above this size leaves a part of the budget free, so that it never shuts out the small. */
+/**
+ * @limit Work above this size leaves a fifth of the memory budget to smaller work, and is always admitted when alone.
+ */
 const LARGE_BYTES = 2 ** 20;
 const SHARE_OF_ALL_LARGE = 0.8;
 /** Nothing counts for more than this, so that any legal payload is admitted once the others have gone. */

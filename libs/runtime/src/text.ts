@@ -2,6 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { decode } from "whatwg-encoding";
 
+/**
+ * @limit A `toolbus.yaml`, a `.env`, a TypeScript module, a case or any other file of settings. A larger one is
+ * refused.
+ */
 const MAX_BYTES = 4 * 2 ** 20;
 
 /** A settings file, which is UTF-8 unless a byte order mark says otherwise. Only a `strict` reading refuses other bytes. */

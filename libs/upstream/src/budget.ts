@@ -4,7 +4,11 @@ import { z } from "zod";
 import { MAX_PAUSE_MS, overBudget, paused, type Service } from "./failures.ts";
 import type { QueuedWait } from "./wait.ts";
 
-/** Lets one question's few requests go without a wait, and stays under the five a second that a wiki may allow. */
+/**
+ * Lets one question's few requests go without a wait, and stays under the five a second that a wiki may allow.
+ * @limit Requests to an outside service that go back to back. The rest are spread evenly, but a budget under 150 a
+ * minute is spent at 2.5 a second.
+ */
 const MAX_BURST = 4;
 /** A budget below this rate is small: spread over its minute it would stall a question, so it is spent at this pace. */
 const MIN_PACE_PER_MINUTE = 150;
@@ -68,6 +72,7 @@ export function remainingOf({ dueAt, pausedUntil, starts = [] }: State, perMinut
   return Math.max(0, perMinute - spent);
 }
 
+/** @stored budgets 1 Each outside service's request budget and pause, for all replicas. Kept for 2 hours. */
 export async function openBudget(bus: Bus, service: Service): Promise<Budget> {
   const perMinute = service.ratePerMinute;
   const bucket = await bus.bucket({ name: "budgets", version: 1, schema: stateSchema, ttlMs: 2 * MAX_PAUSE_MS });

@@ -6,6 +6,7 @@ import { z } from "zod";
 
 /** How long a copy is kept for the day when its service is down. */
 export const KEEP_MS = 7 * 24 * 60 * 60 * 1000;
+/** @limit The cache of outside services' replies. A reply that does not fit is not cached. */
 const MAX_BYTES = 128 * 1024 * 1024;
 
 export interface Copy {
@@ -20,6 +21,7 @@ export interface Cache {
   put(key: string, value: unknown): Promise<void>;
 }
 
+/** @stored cache 1 Parsed replies of outside services, and never a failure. Kept for 7 days. */
 export async function openCache({ bus, telemetry }: ServiceContext): Promise<Cache> {
   const schema = z.object({ fetchedAt: z.number(), gzip: z.string() });
   const bucket = await bus.bucket({ name: "cache", version: 1, schema, ttlMs: KEEP_MS, maxBytes: MAX_BYTES });

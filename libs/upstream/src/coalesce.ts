@@ -34,6 +34,7 @@ interface Group {
   turnAt?: number;
 }
 
+/** @stored flights 1 Which replica is fetching what, so that identical requests become one. Kept for a minute. */
 export async function openCoalescing(bus: Bus): Promise<Coalesce> {
   const claims = await bus.bucket({ name: "flights", version: 1, schema: claimSchema, ttlMs: 60_000 });
   const groups = new Map<string, Group>();

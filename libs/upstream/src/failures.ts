@@ -29,7 +29,11 @@ export class TransientError extends ToolError {
 /** After a 429 or 503 without `Retry-After`. It is the longest pause that a service in use asks for then. */
 const OVERLOAD_WAIT_MS = 5000;
 
-/** One wrong header must not stop the whole fleet for days. */
+/**
+ * One wrong header must not stop the whole fleet for days.
+ * @limit How long `Retry-After` on an outside service's 429 or 503 pauses every replica. Without that header the pause
+ * is 5 seconds.
+ */
 export const MAX_PAUSE_MS = 60 * 60 * 1000;
 
 function retryAfterMs(headers: Headers): number {
@@ -38,7 +42,15 @@ function retryAfterMs(headers: Headers): number {
   return Number.isFinite(waitMs) ? Math.min(Math.max(0, waitMs), MAX_PAUSE_MS) : OVERLOAD_WAIT_MS;
 }
 
-/** Never quotes the body, which can repeat the request and its key. */
+/**
+ * Never quotes the body, which can repeat the request and its key.
+ * @error upstream_bad_key An outside service refused its key.
+ * @error upstream_quota That key's quota is spent, or its plan does not cover the request.
+ * @error upstream_rate_limited An outside service limits requests, or Toolbus's own budget for it has no turn at least
+ * a second before the deadline. `retryAfterMs` is the wait.
+ * @error upstream_unavailable An outside service answered 5xx.
+ * @error upstream_refused An outside service refused the request for another reason.
+ */
 export function refusal(
   { name, urlSetting, keySetting, allowanceSetting }: Service,
   { status, headers }: Response,
@@ -80,6 +92,7 @@ function proxyStatus(error: unknown): string | undefined {
   return /^Proxy .*\((\d{3})\)/.exec(error.message)?.[1] ?? proxyStatus(error.cause);
 }
 
+/** @error upstream_unreachable No connection to an outside service, or a proxy refused it. */
 export function unreachable({ name, urlSetting }: Service, url: URL, error: unknown): ToolError {
   const status = proxyStatus(error);
   if (status) {
@@ -97,6 +110,7 @@ function seconds(ms: number): number {
   return Math.max(0, Math.round(ms / 100) / 10);
 }
 
+/** @error upstream_timeout An outside service did not answer in time. */
 export function tooSlow({ name }: Service, timeoutMs: number): ToolError {
   return new ToolError(
     "upstream_timeout",
@@ -104,6 +118,7 @@ export function tooSlow({ name }: Service, timeoutMs: number): ToolError {
   );
 }
 
+/** @error upstream_bad_reply An outside service's reply is too large, or not of its form. */
 export function unreadable({ name, urlSetting }: Service, what: string): ToolError {
   return new ToolError(
     "upstream_bad_reply",

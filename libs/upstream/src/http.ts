@@ -2,6 +2,9 @@ import { type ServiceContext, ToolError } from "@toolbus/bus";
 import { ATTR, type Span, VERSION } from "@toolbus/runtime";
 import { refusal, type Service, tooSlow, unreachable, unreadable } from "./failures.ts";
 
+/** @limit One try of a request to an outside service, and its reply, unless the worker sets others. */
+const DEFAULTS = { timeoutMs: 10_000, maxBytes: 8 * 2 ** 20 };
+
 /** Answers in place of the network. */
 export type SampleFetch = (url: URL) => Response;
 
@@ -24,7 +27,7 @@ export type GetJson = (
 ) => Promise<unknown>;
 
 export function createGetJson({ settings, telemetry }: ServiceContext, options: HttpOptions): GetJson {
-  const { sample, timeoutMs = 10_000, maxBytes = 8 * 1024 * 1024 } = options;
+  const { sample, timeoutMs = DEFAULTS.timeoutMs, maxBytes = DEFAULTS.maxBytes } = options;
   const contact = settings.TOOLBUS_CONTACT ? ` (${settings.TOOLBUS_CONTACT})` : "";
   const headers = { accept: "application/json", "user-agent": `Toolbus/${VERSION}${contact}`, ...options.headers };
 

@@ -20,6 +20,9 @@ import { createGetJson, type HttpOptions } from "./http.ts";
 import { meterUpstream } from "./metrics.ts";
 import type { QueuedWait, Wait } from "./wait.ts";
 
+/**
+ * @limit Tries of a request to an outside service. Then a cached copy is served and marked `stale`, if there is one.
+ */
 const MAX_TRIES = 3;
 const FIRST_WAIT_MS = 150;
 /** With a stale copy at hand, nobody waits longer than this for a fresh one. */

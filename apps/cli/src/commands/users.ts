@@ -12,6 +12,7 @@ import { joinStorage } from "../operator.ts";
 import { report, type Session } from "../session.ts";
 
 const EXPORT_VERSION = 1;
+/** @limit Passes of `users erase`, a second apart, that still find something. Then it exits with 1. */
 const MAX_PASSES = 6;
 /** Between an erasure's passes: several times what a trigger takes to start a run. */
 const PAUSE_MS = 1000;
@@ -84,6 +85,10 @@ function conclude(done: string, counts: Counts, where: string, otherIds: string[
 const record = (bus: Bus, type: string, id: string, data: object): Promise<void> =>
   bus.events.record({ type, subject: personKey(id), caller: undefined, data });
 
+/**
+ * @event toolbus.user.exported A person's data was exported. The subject is the id's digest, and the data has the
+ * counts.
+ */
 export async function exportUser(session: Session, id: string): Promise<void> {
   const { bus, where, keys, events, workers, findThreads } = await locate(session, "export", id);
   const threads = await findThreads();
@@ -126,7 +131,10 @@ async function eraseOnce({ bus, workers, findThreads }: Located, id: string, cou
   return threads.otherIds;
 }
 
-/** A trigger may be starting a run for one of the person's events, so this looks again until nothing new has come. */
+/**
+ * A trigger may be starting a run for one of the person's events, so this looks again until nothing new has come.
+ * @event toolbus.user.erased A person's data was erased. The subject is the id's digest, and the data has the counts.
+ */
 export async function eraseUser(session: Session, id: string): Promise<boolean> {
   const located = await locate(session, "erase", id);
   const { bus, where, keyStore, keys } = located;

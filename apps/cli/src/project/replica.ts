@@ -9,6 +9,7 @@ import type { FileListener } from "../module/stamps.ts";
 import { BINARY, type BusPlace, runSession } from "../session.ts";
 import type { WorkerSpec } from "../worker-spec.ts";
 
+/** @limit How long a project's worker has to start. Then that version counts as broken. */
 const START_TIMEOUT_MS = 120_000;
 /** What a process gets after its drain, before it is taken for stuck. */
 const EXIT_MS = 5000;

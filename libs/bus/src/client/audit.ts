@@ -13,6 +13,9 @@ function outcomeOf(result: ToolResult): string {
 /**
  * Puts a write in the audit log, without its arguments or result. The first event is stored before the call is sent, so
  * a process that dies in between leaves a start without an end, and never a change that nobody made.
+ * @event toolbus.write.started A tool without `readOnlyHint`, the subject, is about to be called. A crash can leave a
+ * start without an end.
+ * @event toolbus.write.finished That `call` has ended. Its `outcome` is `ok`, `input_required` or an error's code.
  */
 export function audited(
   events: EventStream,

@@ -1,4 +1,9 @@
+/** @limit Calls that wait at one caller while every replica of a worker is full. One more fails as `overloaded`. */
 const MAX_WAITING = 1000;
+/**
+ * @limit How long a call, or a new session of a stateful server, waits for a replica with room. Then it fails as
+ * `overloaded`.
+ */
 const MAX_WAIT_MS = 10_000;
 const POLL_MS = 20;
 

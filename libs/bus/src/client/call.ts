@@ -35,6 +35,11 @@ export type CallListed = (
 ) => Promise<ToolResult>;
 type Start = (tool: string, args?: Arguments, options?: CallOptions) => StartedCall;
 
+/**
+ * @error conflict Different workers claim one tool's or prompt's name, or answer differently for one URI.
+ * `_meta["toolbus/worker"]` keeps a request for a prompt or resource to one worker.
+ * @error too_deep Tools call tools too deep, or a request's JSON nests too deep.
+ */
 function refusalOf(
   { definition, conflict, features }: Listing,
   { caller, depth = 0 }: CallOptions,

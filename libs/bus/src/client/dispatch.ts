@@ -32,13 +32,27 @@ import type { Listing, RoutingTable } from "./catalogue.ts";
 import type { Attempt, Inbox } from "./inbox.ts";
 import type { Replica } from "./replicas.ts";
 
-/** A call that crashes every worker it reaches is not offered to all of them. */
+/**
+ * A call that crashes every worker it reaches is not offered to all of them.
+ * @limit Replicas that a read-only or idempotent call may lose. Then it fails as `unavailable`.
+ */
 const MAX_LOSSES = 3;
 const RETRY_MS = 50;
+/**
+ * @limit How long a read-only tool's stored result waits for memory at the bridge. Then it fails as `overloaded`. A
+ * write's waits until its deadline.
+ */
 const ROOM_WAIT_MS = 10_000;
+/**
+ * @limit A read-only tool's result that a bridge takes even past its memory budget. A larger one then fails as
+ * `overloaded`.
+ */
 const SMALL_RESULT_BYTES = 64 * 1024;
-/** How long a call waits for a worker to exist: one that is new, and one whose worker or NATS is probably restarting. */
-const WORKER_WAIT_MS = { fresh: 500, restart: 10_000 };
+/**
+ * @limit How long a call waits for its worker to exist: a fresh call, and one that has lost its replica or NATS. Then
+ * it fails as `unavailable`.
+ */
+const WORKER_WAIT = { freshMs: 500, restartMs: 10_000 };
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -185,7 +199,7 @@ export function dispatch(
   /** The queue group chooses, unless that could be a replica that is known to be silent. */
   function send(target = inbox.anySilent || preferred ? pick(preferred) : undefined): void {
     if (done) return;
-    if (!connection.connected) return awaitWorker("NATS cannot be reached", WORKER_WAIT_MS.restart);
+    if (!connection.connected) return awaitWorker("NATS cannot be reached", WORKER_WAIT.restartMs);
     stopWaiting();
     if (attempts.size === 0) repeatable = isRepeatable(routing.latest(listing).definition);
     // The version that lost the call allowed a repeat, but one that does not has joined since.
@@ -283,7 +297,7 @@ export function dispatch(
       // The tool may have passed to another worker while the call waited.
       const latest = routing.latest(listing);
       if (!latest.conflict && latest.lane === listing.lane) listing = latest;
-      return awaitWorker(`no ${service} is running`, losses > 0 ? WORKER_WAIT_MS.restart : WORKER_WAIT_MS.fresh);
+      return awaitWorker(`no ${service} is running`, losses > 0 ? WORKER_WAIT.restartMs : WORKER_WAIT.freshMs);
     }
     const reply = readMessage(message, replySchema) ?? { result: unreadable("it does not follow the protocol") };
     if (reply.busy) {

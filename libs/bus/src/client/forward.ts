@@ -9,7 +9,11 @@ import type { FeatureListing, RoutingTable } from "./catalogue.ts";
 import type { CallOptions } from "./dispatch.ts";
 import { ticketIn } from "./rounds.ts";
 
-/** One stuck worker must not cost a client the resources of the others. */
+/**
+ * One stuck worker must not cost a client the resources of the others.
+ * @limit How long a worker has to list its resources. One that is slower, or fails, is named in the result's
+ * `_meta["toolbus/missing"]`.
+ */
 const LIST_TIMEOUT_MS = 8000;
 const QUOTED_LENGTH = 200;
 

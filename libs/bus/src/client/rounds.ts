@@ -9,6 +9,7 @@ import { failure, type ToolResult } from "../result.ts";
 import type { Listing } from "./catalogue.ts";
 import type { CallOptions, StartedCall } from "./dispatch.ts";
 
+/** @limit Rounds of questions in one request of MCP's 2025 revisions. Then it fails as `too_many_questions`. */
 const MAX_ROUNDS = 100;
 /** Between rounds that ask nothing. */
 const PACE_MS = 250;
@@ -28,7 +29,10 @@ function asRefusal(error: unknown): object {
   return { error: { code, message: messageOf(error) } };
 }
 
-/** Sees a call through its tool's questions with `ask`, or else as far as the next of them. */
+/**
+ * Sees a call through its tool's questions with `ask`, or else as far as the next of them.
+ * @error too_many_questions A tool went on asking past the limit of rounds.
+ */
 export function startRounds(
   connection: Connection,
   { service: worker, definition }: Listing,

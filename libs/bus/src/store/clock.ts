@@ -13,6 +13,7 @@ export type Clock = () => number;
 /**
  * The NATS server's time, for whatever replicas compare, since their own clocks may disagree. The oldest server tells
  * it only by stamping a stored message. While it cannot, the last reading stands, or else this machine's time.
+ * @stored clock 1 Empty messages, whose stamps tell the server's time. Kept for a minute.
  */
 export async function openClock(storage: Storage): Promise<Clock> {
   const { client, connection } = storage;

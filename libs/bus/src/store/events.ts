@@ -19,7 +19,10 @@ const NONE = "-";
 /** Longer than a write is retried. NATS holds each id in memory for as long. */
 const DUPLICATE_WINDOW_MS = 30_000;
 const POLL_MS = 200;
-/** How long the work that is recorded waits for its event. */
+/**
+ * @limit How long a write or a revocation waits for its event to be stored. Then it goes on. An event that NATS does
+ * not take within 20 seconds, or has no room for, is logged as an error.
+ */
 const RECORD_WAIT_MS = 2000;
 
 export type Person = { user: string } | { customer: string };
@@ -57,7 +60,13 @@ function filterOf(person: Person | undefined): string {
   return "user" in person ? `${PREFIX}.${keyOf(person.user)}.*.*` : `${PREFIX}.*.${keyOf(person.customer)}.*`;
 }
 
-/** The stream is made at its first use, so a connection that needs none works without JetStream. */
+/**
+ * The stream is made at its first use, so a connection that needs none works without JetStream.
+ * @stored events 1 The audit log: bare CloudEvents at `toolbus.events.v1.USER.CUSTOMER.ONCE`, where any worker may
+ * publish. `USER` and `CUSTOMER` are the first 32 hexadecimal digits of the id's SHA-256, lower-cased first if it has
+ * an `@`. They serve erasure, and `ONCE` keeps an id from repeating. Each is `-` where there is none. Kept for
+ * `TOOLBUS_EVENT_TTL`.
+ */
 export function openEvents(storage: Storage, sample: boolean): EventStream {
   const { log, service } = storage.connection.telemetry;
   const config = { name: STREAM, subjects: ["toolbus.events.>"], duplicate_window: nanos(DUPLICATE_WINDOW_MS) };

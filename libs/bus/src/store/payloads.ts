@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { parseJson } from "@toolbus/runtime";
 import { DiscardPolicy, type ObjectStore } from "nats";
+import { PAYLOAD_STORE } from "../protocol.ts";
 import { type Storage, withRetries } from "./storage.ts";
 
 /** Removes what a caller that died has left behind. */
@@ -9,11 +10,10 @@ const KEEP_MS = 60 * 60 * 1000;
 const CHUNK_BYTES = 128 * 1024;
 const CHUNK_TIMEOUT_MS = 10_000;
 
-const NAME = "toolbus-payloads";
 /** The client would make this stream itself, but it sends along its `replicas` option, which new servers refuse. */
 const STREAM = {
-  name: `OBJ_${NAME}`,
-  subjects: [`$O.${NAME}.C.>`, `$O.${NAME}.M.>`],
+  name: `OBJ_${PAYLOAD_STORE}`,
+  subjects: [`$O.${PAYLOAD_STORE}.C.>`, `$O.${PAYLOAD_STORE}.M.>`],
   discard: DiscardPolicy.New,
   allow_direct: true,
   allow_rollup_hdrs: true,
@@ -28,13 +28,17 @@ export interface Payloads {
   discard(name: string): void;
 }
 
+/**
+ * @stored payloads 1 An object store of large arguments and results in transit, as bare JSON. Kept until the caller
+ * deletes them, or for an hour.
+ */
 export function openPayloads(storage: Storage): Payloads {
   const { connection } = storage;
   let opened: ObjectStore | undefined;
   async function open(): Promise<ObjectStore> {
     if (opened) return opened;
     await storage.openStream(STREAM, KEEP_MS);
-    return (opened = await storage.open("large payloads", () => storage.client.views.os(NAME)));
+    return (opened = await storage.open("large payloads", () => storage.client.views.os(PAYLOAD_STORE)));
   }
 
   let turn: Promise<unknown> = Promise.resolve();

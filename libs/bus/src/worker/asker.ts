@@ -22,12 +22,14 @@ const rootsSchema = z.object({ roots: z.array(z.looseObject({ uri: z.string(), n
 
 export type Asker = Pick<ToolContext, "elicit" | "sample" | "listRoots">;
 
+/** @error invalid_answer The client's answer does not fit the tool's question. */
 const wrongAnswer = (problems: string): ToolError =>
   new ToolError("invalid_answer", `The client's answer does not fit the question: ${problems}.`);
 
 /**
  * A handler's questions. One that has no answer yet never settles, since a handler could catch a throw and go on, and
  * `suspend` is given the result that asks it. The answers so far travel in its state, so no replica remembers anything.
+ * @error unanswered The client gave an error in place of an answer.
  */
 export function createAsker(request: Request, suspend: (result: ToolResult) => void): Asker {
   const { capabilities, inputResponses = {}, requestState } = request;

@@ -76,6 +76,7 @@ export function compileTools(tools: readonly (Tool | RelayedTool)[], telemetry: 
   });
 }
 
+/** @error tool_failed The handler threw. The text has the error's message. */
 export const toolFailed = (name: string, error: unknown): ToolResult =>
   failure("tool_failed", `${name} failed: ${messageOf(error)}`);
 
@@ -107,6 +108,11 @@ function compileRelay(tool: RelayedTool, telemetry: Telemetry): Endpoint {
   };
 }
 
+/**
+ * @error invalid_arguments The arguments break the tool's schema, or a hosted server refused them, even with the
+ * JSON-RPC error -32602.
+ * @error invalid_result A result breaks the tool's `outputSchema` or the protocol, or cannot be sent.
+ */
 function compileTool(tool: Tool, telemetry: Telemetry): Endpoint {
   const { name, staff, timeoutMs = DEFAULT_TIMEOUT_MS } = toolSchema.parse(tool);
   const { title, description, annotations, icons, _meta } = tool;

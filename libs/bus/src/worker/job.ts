@@ -15,7 +15,10 @@ import { CANNOT_ASK, createAsker } from "./asker.ts";
 import type { Route } from "./discovery.ts";
 import { toolFailed } from "./endpoint.ts";
 
-/** A handler that ignores its signal keeps its slot for at least this long. After that it is taken never to end. */
+/**
+ * @limit How long a stopped handler that ignores its signal keeps its place in `--concurrency`, or its tool's timeout
+ * if that is longer.
+ */
 const ABANDON_AFTER_MS = 30_000;
 /** A result's bytes, and its text until that is collected. */
 const UPLOAD_COPIES = 2;

@@ -41,7 +41,10 @@ const unknown = (error: unknown): Reply => ({
   result: failure("unavailable", `Not run: the session's replica cannot be looked up (${messageOf(error)}).`),
 });
 
-/** Replicas agree on each session's owner by compare-and-set, so callers need no table and may come and go. */
+/**
+ * Replicas agree on each session's owner by compare-and-set, so callers need no table and may come and go.
+ * @stored sessions 1 The replica that holds each session of a stateful server. Kept for 2 days.
+ */
 export async function openSessions(
   { connection, storage, lane }: WorkerContext,
   service: string,
