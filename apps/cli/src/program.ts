@@ -248,7 +248,8 @@ call is lost, and a module must hold no port or lock. Its memory, child
 programs, sessions and open questions start afresh. While a file is broken, the
 last good version serves. A run takes a changed assistant when it starts or
 resumes. A changed .env reloads the workers, but Toolbus's own settings need a
-restart.`,
+restart.
+A paused run cannot be decided while its assistant is missing.`,
     )
     .action((options) => serve(options, async (session) => (await import("./commands/up.ts")).up(session, options)));
 

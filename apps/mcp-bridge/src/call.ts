@@ -92,6 +92,8 @@ function rethrowForMcp(error: unknown): never {
 /**
  * A worker's result as every revision of MCP allows it. Throws a `ProtocolError` that names the fault otherwise. The
  * result's type and the server's name are the bridge's to state, so a worker's are left out.
+ * It is not rewritten for older revisions, so a client of 2025-03-26 may refuse a resource link. A field that MCP does
+ * not define is dropped from a content block.
  */
 function checkResult(result: ToolResult): CallToolResult {
   if (isPlainText(result)) return result;

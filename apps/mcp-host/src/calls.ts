@@ -5,7 +5,8 @@ import { z } from "zod";
 import { type Fields, type Id, RpcError, type Sent } from "./peer.ts";
 import type { Server } from "./revisions.ts";
 
-const MAX_PAGES = 1000;
+/** How many sessions that were sent to a page are remembered. */
+const MAX_VISITORS = 1000;
 
 const pageSchema = z.object({ elicitationId: z.string() });
 const pagesSchema = z.object({ elicitations: z.array(z.unknown()) });
@@ -43,7 +44,7 @@ export function trackCalls(server: Server): Calls {
   const sessions = new Set<string>();
   const callers = new Set<string>();
   /** By elicitation id. */
-  const visitors = new LRUCache<string, string>({ max: MAX_PAGES });
+  const visitors = new LRUCache<string, string>({ max: MAX_VISITORS });
   let count = 0;
 
   function notePage(elicitation: unknown, session: string): void {

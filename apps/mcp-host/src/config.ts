@@ -3,10 +3,10 @@ import { basename, dirname, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
 import { messageOf, UserError } from "@toolbus/runtime";
 import { readTextFile } from "@toolbus/runtime/text";
+// The package's main file is UMD, whose requires a bundler cannot follow.
 import { parse, type ParseError, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
 import { z } from "zod";
 import { checkAddress, REVISIONS, type ServerSpec } from "./server-spec.ts";
-// The package's main file is UMD, whose requires a bundler cannot follow.
 
 type Variables = Record<string, string | undefined>;
 

@@ -114,9 +114,7 @@ export function hashOf(secret: string): string {
  */
 export async function openKeys(bus: Bus): Promise<Keys> {
   const bucket = await bus.bucket({ name: "keys", version: 1, schema: ringSchema });
-
   const markers = await bus.bucket({ name: "keys", version: 1, schema: z.literal(true) });
-
   const secrets = await bus.bucket({ name: "keys", version: 1, schema: z.string() });
 
   async function signingSecret(): Promise<string> {

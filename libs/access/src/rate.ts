@@ -6,9 +6,8 @@ import { overRate, type Refusal, UNAVAILABLE } from "./refusals.ts";
 const WINDOW_MS = 60_000;
 const WAIT_MS = 5000;
 /**
- * From this rate on, a busy replica counts requests ahead, so that they need not each wait for NATS.
  * @limit The `--rate` below which counting is exact. From it on, a busy replica counts up to 0.5% of the rate a second
- * ahead.
+ * ahead, so that requests need not each wait for NATS.
  */
 const MIN_RATE_FOR_CREDIT = 6000;
 /** What is counted ahead is at most this part of the rate, and lapses after this long. */

@@ -32,7 +32,11 @@ export const MISSING_KEY_OR_TOKEN: Refusal = {
   message: "This service needs a key or an access token. Send it as Authorization: Bearer VALUE.",
 };
 
-/** @error invalid_token 401: the token has expired, or its signature or a claim is wrong. The message says which. */
+/**
+ * @error invalid_token 401: the token has expired, or its signature or a claim is wrong. It must be a JWT signed with
+ * RSA, ECDSA or Ed25519, with `iss`, `aud`, `exp` and `sub`. `customer` is text or a whole number, and `scope` or `scp`
+ * text with spaces or a list.
+ */
 export function invalidToken(fault: string): Refusal {
   return { ...INVALID_KEY, code: "invalid_token", message: `The token ${fault}.` };
 }
@@ -62,8 +66,8 @@ export const INVALID_USER: Refusal = {
 };
 
 /**
- * @error keys_unavailable 503: keys are required, and NATS failed or did not answer for 5 seconds. A service that was
- * open stays open meanwhile.
+ * @error keys_unavailable 503: keys are required, and NATS failed or did not answer for 5 seconds, or is too full to
+ * count a key's `--rate`. A service that was open stays open meanwhile.
  */
 export const UNAVAILABLE: Refusal = {
   status: 503,

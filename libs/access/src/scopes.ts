@@ -10,6 +10,7 @@ const SCOPE = /^[!#-[\]-~]{1,200}$/;
 
 export const bearsToken = (caller: Caller | undefined): boolean => caller?.name.startsWith(TOKEN_PREFIX) ?? false;
 
+/** `tool:*` leaves no list of tools, and so also allows every prompt and resource. Any narrower scope allows none. */
 export function reachOf(scopes: string[]): Pick<Caller, "tools" | "assistants" | "staff"> {
   function namesAfter(prefix: string): string[] | undefined {
     const names = new Set(scopes.flatMap((scope) => (scope.startsWith(prefix) && scope.slice(prefix.length)) || []));

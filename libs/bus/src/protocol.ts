@@ -206,7 +206,10 @@ export const META = {
   lane: "toolbus.lane",
   /** Service: any text that changes whenever the endpoints do. Without it, callers read a replica's tools only once. */
   revision: "toolbus.revision",
-  /** Service: `1` promises calls and probes under the replica's `replicaSubject`. */
+  /**
+   * Service: `1` promises calls and probes under the replica's `replicaSubject`. Without it, a call or result that is
+   * lost in a reconnection waits for its deadline, since the replica still answers pings.
+   */
   direct: "toolbus.direct",
   /**
    * Service: ids of another worker's replicas, with commas. A tool that both have is then this one's, and no conflict.

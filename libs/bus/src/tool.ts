@@ -41,7 +41,9 @@ export interface Caller {
    * `customer`, and the tool must then decide what to show.
    */
   customer?: string;
-  /** Reaches the tools that are for staff. `customer` and `tools` still hold. */
+  /**
+   * Reaches the tools that are for staff. `customer` and `tools` still hold. A token with this scope has no `customer`.
+   */
   staff?: boolean;
   /** The only tools that this caller may call. `*` stands for any text. */
   tools?: string[];

@@ -35,7 +35,10 @@ async function reach({ protocol, host, hostname, port }: URL): Promise<string> {
 
 const CHECK_TIMEOUT_MS = 30_000;
 
-/** The real tools on a NATS of their own, so that no cached copy can answer for a service. */
+/**
+ * The real tools on a NATS of their own, so that no cached copy can answer for a service. Their request budget is their
+ * own too, so they and a busy stack can pass a service's limit together.
+ */
 async function startScratchWorker(session: Session): Promise<ServiceContext> {
   const folder = await mkdtemp(join(tmpdir(), "toolbus-doctor-"));
   session.keep({ close: () => rm(folder, { recursive: true, force: true }) });

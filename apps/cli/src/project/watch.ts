@@ -37,7 +37,11 @@ export const stampsOf = (paths: string[] = []): Stamps =>
 const changesIn = (stamps: Stamps): string[] =>
   [...stamps].flatMap(([path, stamp]) => (stampOf(path) === stamp ? [] : `${path} ${stampOf(path)}`));
 
-/** Loads each change to a project's files until `signal` aborts. What is wrong is reported, and replaces nothing. */
+/**
+ * Loads each change to a project's files until `signal` aborts. What is wrong is reported, and replaces nothing. A tool
+ * that moves to another module is away from when one drops it until the other has started, and a file that a handler
+ * imports with `await import()` is not tried until a call needs it.
+ */
 export async function watchProject(watched: Watched, signal: AbortSignal): Promise<void> {
   const { fleet, assistants, triggers, settings, catalogue } = watched;
   const file = settings.TOOLBUS_TRIGGERS;

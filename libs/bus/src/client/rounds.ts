@@ -29,10 +29,7 @@ function asRefusal(error: unknown): object {
   return { error: { code, message: messageOf(error) } };
 }
 
-/**
- * Sees a call through its tool's questions with `ask`, or else as far as the next of them.
- * @error too_many_questions A tool went on asking past the limit of rounds.
- */
+/** Sees a call through its tool's questions with `ask`, or else as far as the next of them. */
 export function startRounds(
   connection: Connection,
   { service: worker, definition }: Listing,

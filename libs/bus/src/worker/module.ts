@@ -48,7 +48,8 @@ function checked<T>(schema: z.ZodType<T>, returned: unknown, name: string): T {
 
 const addressOf = (resource: Resource): string => ("uri" in resource ? resource.uri : resource.uriTemplate);
 /**
- * @error not_found There is no such resource or prompt. MCP clients get -32602, even where a hosted server says -32002.
+ * @error not_found There is no such route (404), resource or prompt. MCP clients get -32602, even where a hosted server
+ * says -32002.
  */
 const notFound = (uri: string): ToolError =>
   new ToolError("not_found", `Resource not found: ${uri}`, { details: { uri } });

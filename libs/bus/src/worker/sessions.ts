@@ -25,8 +25,10 @@ export interface SessionOptions {
 }
 
 export interface Sessions {
-  /** Starts the job if its session is this replica's, or can become so. Otherwise it answers `busy`. A job that
-   * does not `need` a session runs without one while no replica holds it. */
+  /**
+   * Starts the job if its session is this replica's, or can become so. Otherwise it answers `busy`. A job that does not
+   * `need` a session runs without one while no replica holds it.
+   */
   run(session: string, start: () => Job, need: boolean): Job;
   close(): void;
 }

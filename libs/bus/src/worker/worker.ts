@@ -52,6 +52,10 @@ export interface Worker {
   close(drainMs?: number): Promise<void>;
 }
 
+/**
+ * @error invalid_request A request does not follow the worker protocol, or its route's schema (400). The message says
+ * how.
+ */
 export async function startWorker(workerContext: WorkerContext, options: WorkerOptions): Promise<Worker> {
   const { name, tools, features, onWatch, concurrency = DEFAULT_CONCURRENCY } = options;
   if (!/^[\w-]{1,64}$/.test(name)) {
