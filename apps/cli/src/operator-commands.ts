@@ -124,14 +124,10 @@ and staff's decisions, so read it before you pass it on.`,
       "after",
       `
 It does not ask first. It stops the person's runs, and leaves usage totals
-without them. Run an interrupted one again. Close their account first, or what
-they do next is stored anew.
-
-It does not reach traces, logs, backups, what your tools, webhooks and model
-provider keep, what staff did, or others' runs that mention the person. MCP
-subscriptions and cached replies expire in 7 days, and runs of a key that was
-revoked before there was an audit log after TOOLBUS_THREAD_TTL. Erased text
-stays in NATS's files until NATS compacts them.`,
+without them. It does not reach traces, logs, backups, what your tools, webhooks
+and model provider keep, what staff did, or others' runs that mention the
+person. MCP subscriptions and cached replies expire in 7 days. Runs of a key
+that was revoked before there was an audit log expire with their threads.`,
     )
     .action((person: string) => once({}, async (session) => (await load()).eraseUser(session, person)));
 }

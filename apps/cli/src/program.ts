@@ -185,28 +185,17 @@ function addHostCommand(program: Command): void {
     .addHelpText(
       "after",
       `
-A command runs as your user, with no sandbox. Of your variables it gets HOME,
-LOGNAME, PATH, SHELL, TERM, USER and those of --env. Every caller of a URL acts
-with its --header. The default name has a digest of how the server is started,
-so give replicas that start differently one --name. A server does not start
-while another worker has one of its tools' names: give it a --prefix.
+Every caller of a URL acts with its --header. Give replicas that start
+differently one --name, and a server whose tools' names are taken a --prefix.
+Roots and tasks do not cross.
 
---config reads the file of Claude Desktop, Cursor or VS Code: command, args,
-env, envFile, cwd, url, headers and disabled, and Toolbus's own prefix, worker
-(the name), stateful, questions and revision. Paths are from the file's folder,
-or the one above .vscode or .cursor. \${env:NAME}, \${NAME}, \${NAME:-default},
-\${workspaceFolder} and \${userHome} are filled in. A server that does not start
-is reported, and the others run.
+--config takes command, args, env, envFile, cwd, url, headers and disabled, and
+Toolbus's own prefix, worker (the name), stateful, questions and revision. Paths
+are from the file's folder, or the one above .vscode or .cursor. \${env:NAME},
+\${NAME:-default}, \${workspaceFolder} and \${userHome} are filled in.
 
-Without --stateful, all callers share the server's state, and over stdio or SSE
-a late question can reach the wrong one. With it, children still share the disk,
-and none is ended to make room. After a child is lost, the next result has
-_meta["toolbus/restarted"]. Tools that a server adds for one session are not
-served.
-
-Roots and tasks do not cross. A name that models would refuse is made safe, as
-a.b becomes a_b, and an entry that MCP's clients refuse is skipped. A log
-message that may be another caller's goes to the host's log.`,
+Stateful children share the disk, and tools that one adds are not served. After
+a child is lost, the next result has _meta["toolbus/restarted"].`,
     )
     .action((words: string[], options, command: Command) => {
       if ([words[0], options.url, options.config].filter(Boolean).length !== 1) {
@@ -243,13 +232,11 @@ export function createProgram(): Command {
     .addHelpText(
       "after",
       `
-With --watch, a worker's new version serves before the old one leaves, so no
-call is lost, and a module must hold no port or lock. Its memory, child
-programs, sessions and open questions start afresh. While a file is broken, the
-last good version serves. A run takes a changed assistant when it starts or
-resumes. A changed .env reloads the workers, but Toolbus's own settings need a
-restart.
-A paused run cannot be decided while its assistant is missing.`,
+With --watch, a worker's new version serves before the old one leaves, so a
+module must hold no port or lock. Its memory, child programs and sessions start
+afresh. While a file is broken, the last good version serves. A run takes a
+changed assistant when it starts or resumes. Toolbus's own settings need a
+restart.`,
     )
     .action((options) => serve(options, async (session) => (await import("./commands/up.ts")).up(session, options)));
 

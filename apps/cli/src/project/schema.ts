@@ -108,7 +108,7 @@ export const fileSchema = z.strictObject({
     .max(MAX_ASSISTANTS, `must be at most ${MAX_ASSISTANTS}`)
     .nullish()
     .describe(
-      "Without any, one called default has every tool. A name or pattern that matches no live tool is a warning, since a worker may join later. The model is told the date in the time zone TZ.",
+      "Without any, one called default has every tool. A name or pattern that matches no live tool is a warning, since a worker may join later. The model is told the date in the time zone TZ. A paused run cannot be decided while its assistant is missing.",
     ),
   triggers: z.unknown().optional(),
 });
