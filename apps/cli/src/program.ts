@@ -213,6 +213,21 @@ function addHostCommand(program: Command): void {
     .option("--stateful", "give each MCP session, else each thread, else each caller, a child of its own")
     .option("--max-sessions <n>", "how many such children a replica runs (default: 16)", read.concurrency)
     .option("--idle <seconds>", "how long such a child lasts without a call (default: 900)", read.seconds)
+    .addHelpText(
+      "after",
+      `
+Every caller of a URL acts with its --header. Give replicas that start
+differently one --name, and a server whose tools' names are taken a --prefix.
+Roots and tasks do not cross.
+
+--config takes command, args, env, envFile, cwd, url, headers and disabled, and
+Toolbus's own prefix, worker (the name), stateful, questions and revision. Paths
+are from the file's folder, or the one above .vscode or .cursor. \${env:NAME},
+\${NAME:-default}, \${workspaceFolder} and \${userHome} are filled in.
+
+Stateful children share the disk, and tools that one adds are not served. After
+a child is lost, the next result has _meta["toolbus/restarted"].`,
+    )
     .action((words: string[], options, command: Command) => {
       if ([words[0], options.url, options.config].filter(Boolean).length !== 1) {
         command.error(
@@ -246,6 +261,15 @@ export function createProgram(): Command {
     .description("run the whole stack on this machine, without Docker, and print its addresses")
     .option("--watch", "load each change to toolbus.yaml and its modules")
     .addOption(sample())
+    .addHelpText(
+      "after",
+      `
+With --watch, a worker's new version serves before the old one leaves, so a
+module must hold no port or lock. Its memory, child programs and sessions start
+afresh. While a file is broken, the last good version serves. A run takes a
+changed assistant when it starts or resumes. Toolbus's own settings need a
+restart.`,
+    )
     .action((options) => serve(options, async (session) => (await import("./commands/up.ts")).up(session, options)));
 
   addAgentCommands(program);

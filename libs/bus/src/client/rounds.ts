@@ -9,6 +9,7 @@ import { failure, type ToolResult } from "../result.ts";
 import type { Listing } from "./catalogue.ts";
 import type { CallOptions, StartedCall } from "./dispatch.ts";
 
+/** @limit Rounds of questions in one request of MCP's 2025 revisions. Then it fails as `too_many_questions`. */
 const MAX_ROUNDS = 100;
 /** Between rounds that ask nothing. */
 const PACE_MS = 250;

@@ -25,8 +25,10 @@ export interface SessionOptions {
 }
 
 export interface Sessions {
-  /** Starts the job if its session is this replica's, or can become so. Otherwise it answers `busy`. A job that
-   * does not `need` a session runs without one while no replica holds it. */
+  /**
+   * Starts the job if its session is this replica's, or can become so. Otherwise it answers `busy`. A job that does not
+   * `need` a session runs without one while no replica holds it.
+   */
   run(session: string, start: () => Job, need: boolean): Job;
   close(): void;
 }
@@ -41,7 +43,10 @@ const unknown = (error: unknown): Reply => ({
   result: failure("unavailable", `Not run: the session's replica cannot be looked up (${messageOf(error)}).`),
 });
 
-/** Replicas agree on each session's owner by compare-and-set, so callers need no table and may come and go. */
+/**
+ * Replicas agree on each session's owner by compare-and-set, so callers need no table and may come and go.
+ * @stored sessions 1 The replica that holds each session of a stateful server. Kept for 2 days.
+ */
 export async function openSessions(
   { connection, storage, lane }: WorkerContext,
   service: string,
