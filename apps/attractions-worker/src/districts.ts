@@ -3,6 +3,7 @@ import { type FoundPage, type GuidePage, WIKIVOYAGE_RESERVE } from "@toolbus/pla
 import type { Wait } from "@toolbus/upstream";
 import type { CityPages, Page } from "./pages.ts";
 
+/** @limit District pages read for a city, the most linked first. The rest are named in `partial`. */
 export const MAX_DISTRICTS = 25;
 /** The most titles that the API takes in one query. */
 const TITLES_AT_ONCE = 50;
@@ -10,7 +11,10 @@ const TITLES_AT_ONCE = 50;
 const PAGES_AT_ONCE = 3;
 const MAX_LOOK_UPS = 4;
 const MAX_OTHER_NAMES = 3;
-/** Well within the minute that MCP clients wait by default. */
+/**
+ * Well within the minute that MCP clients wait by default.
+ * @limit Time to read a city's districts. Those left are named in `partial`.
+ */
 const TIMEOUT_MS = 40_000;
 /** Kept back from the call's deadline, to rank and send what was read. */
 const REPLY_MS = 1000;

@@ -26,12 +26,12 @@ export interface Page {
   mentions: Mentions;
 }
 
-const MAX_NAME_LENGTH = 120;
-const MAX_FIELD_LENGTH = 300;
-/** Longer hours are left out, since the part that was cut could be the day that it is closed. */
-const MAX_HOURS_LENGTH = 1000;
+const MAX_NAME_CHARS = 120;
+const MAX_FIELD_CHARS = 300;
+/** @limit A sight's hours. Longer ones are left out, since the part that was cut could be the day that it is closed. */
+const MAX_HOURS_CHARS = 1000;
 /** Of a description, for what it says of closing and hours. */
-const MAX_READ_LENGTH = 10_000;
+const MAX_READ_CHARS = 10_000;
 
 function shorten(text: string, maxLength: number): string {
   if (text.length <= maxLength) return text;
@@ -62,22 +62,22 @@ function isNamesake(a: Entry, b: Entry): boolean {
 
 function toSight(entry: Entry, fame: number): Sight {
   const { name, info, latitude, longitude, inProse } = entry;
-  const sight: Sight = { name: shorten(name, MAX_NAME_LENGTH), info: shorten(info, MAX_FIELD_LENGTH), fame };
+  const sight: Sight = { name: shorten(name, MAX_NAME_CHARS), info: shorten(info, MAX_FIELD_CHARS), fame };
   for (const field of ["alt", "subsection", "address", "price", "wikidata"] as const) {
     const text = entry[field];
-    if (text) sight[field] = shorten(text, MAX_FIELD_LENGTH);
+    if (text) sight[field] = shorten(text, MAX_FIELD_CHARS);
   }
   // Prose may be about several sights at once.
-  const own = inProse || info.length > MAX_READ_LENGTH ? "" : info;
+  const own = inProse || info.length > MAX_READ_CHARS ? "" : info;
   const hours = withDaysOff(entry.hours || hoursInInfo(own, name) || "", own);
   const closure = closureOf({
     ...sight,
-    hours: entry.hours?.slice(0, MAX_READ_LENGTH),
-    info: info.slice(0, MAX_READ_LENGTH),
+    hours: entry.hours?.slice(0, MAX_READ_CHARS),
+    info: info.slice(0, MAX_READ_CHARS),
   });
   return {
     ...sight,
-    ...(hours && hours.length <= MAX_HOURS_LENGTH && { hours }),
+    ...(hours && hours.length <= MAX_HOURS_CHARS && { hours }),
     ...(latitude !== undefined && { latitude, longitude }),
     ...(closure && { closure }),
     ...(inProse && { inProse }),

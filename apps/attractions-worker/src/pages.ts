@@ -13,6 +13,10 @@ import { readPage } from "./listings.ts";
 
 /** Of what `readPage` returns. Copies that were cached in another are not read. */
 const FORMAT = 2;
+/**
+ * @limit How long a Wikivoyage page is reused. In an outage or past the request budget, a copy up to a week old is
+ * served as `stale`.
+ */
 const FRESH_MS = 24 * 60 * 60 * 1000;
 
 const parseReply = z.object({ parse: z.object({ text: z.string(), revid: z.number() }) });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MAX_SUMMARY_LENGTH, summarise } from "./reply.ts";
+import { MAX_SUMMARY_CHARS, summarise } from "./reply.ts";
 
 test.each([
   ["A hall of clocks from four centuries.", ` Built beside St. Mary's${" and so on".repeat(30)}.`],
@@ -17,7 +17,7 @@ test("a summary is a well-formed opening of its text, within the limit", () => {
   fc.assert(
     fc.property(pieces, (parts) => {
       const summary = summarise(parts.join(""));
-      expect(summary.length).toBeLessThanOrEqual(MAX_SUMMARY_LENGTH);
+      expect(summary.length).toBeLessThanOrEqual(MAX_SUMMARY_CHARS);
       expect(summary).not.toMatch(/\p{Surrogate}/u);
       expect(parts.join("").startsWith(summary.replace(/…$/, ""))).toBe(true);
     }),

@@ -37,6 +37,12 @@ export async function attractionsTools(context: PlacesContext): Promise<Tool[]> 
   const places = createPlaces(context);
   const wikivoyage = createWikivoyage(context, isSample ? samplePages : undefined);
   return [
+    /**
+     * Reads the city's Wikivoyage page and its districts. The order and `setting` are estimates. A guide with under ten
+     * sights is filled from the other language's, so a sight can appear twice. Closed sights come last. After a
+     * `partial` result, asking again continues with the missing districts. Show `source` wherever you show the sights
+     * (CC BY-SA 4.0).
+     */
     defineTool({
       name: "get_attractions",
       title: "Attractions",

@@ -27,6 +27,12 @@ function daysUntil(date: string | undefined): number {
 
 export function itineraryTools(): Tool[] {
   return [
+    /**
+     * Chooses among the 200 best-known sights. Travel times are estimates from the straight line. Public holidays are
+     * not known, and a stop with unreadable hours may be shut, as a warning says. `include` and `exclude` take a name's
+     * distinctive part, untranslated. Without a forecast there is still a plan; without the guide it fails as
+     * `get_attractions` does.
+     */
     defineTool({
       name: "plan_day",
       title: "Day plan",

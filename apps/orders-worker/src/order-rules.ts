@@ -3,10 +3,14 @@ import type { Order } from "./order.ts";
 
 // What every order keeps to, whether it comes from a file or from upsert_order.
 
+/** @limit Items in an order. More make it invalid. */
 export const MAX_ITEMS = 500;
 export const MAX_MINOR = 999_999_999_999;
+/** @limit An item's name. An import cuts a longer one, with a note, and `upsert_order` refuses it. */
 export const MAX_ITEM_NAME_CHARS = 300;
+/** @limit An item's quantity. More makes the order invalid. */
 export const MAX_QUANTITY = 1_000_000;
+/** @limit An order's customer id. A longer one makes the order invalid. */
 export const MAX_CUSTOMER_CHARS = 320;
 /** What exports write for a guest, and masked names: many customers share each, so it must grant no access. */
 export const NOBODY = /^(?:-+|0|n\/a|null|none|guest|anonymous|[访訪游遊]客|非[会會][员員]|匿名)$|\*/i;

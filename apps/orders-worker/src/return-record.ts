@@ -34,7 +34,10 @@ export const recordSchema = z.object({
   /** The customer's word for the day of delivery, where the verdict rests on it. */
   claimedDeliveryOn: z.string().optional(),
   customer: z.string().optional(),
-  /** The order as it then was, to tell it from another sale with its number, and earlier refunds from later ones. */
+  /**
+   * The order as it then was, to tell it from another sale with its number, and earlier refunds from later ones. Older
+   * records lack it.
+   */
   sale: orderSchema
     .pick({ items: true, totalMinor: true, refundedMinor: true, orderedOn: true, deliveredOn: true })
     .optional(),

@@ -6,7 +6,7 @@ import type { Money } from "./money.ts";
 import { identityOf, type Order } from "./order.ts";
 import { isFor, recordSchema, type ReturnRecord, type ReturnTerms, type StaffDecision } from "./return-record.ts";
 
-// Returns have a bucket of their own, which no import touches. docs/returns.md describes the stored format.
+// Returns have a bucket of their own, which no import touches.
 //
 // A change and its event are one write, as the event goes into the record's outbox. The bucket is also the log of those
 // writes, so whatever has to come after one is done by following it from a checkpoint, and no crash can lose a step.
@@ -17,6 +17,10 @@ const FOLLOWED_AT_ONCE = 64;
 /** How long a call waits for its event, before it leaves that to the sweep. */
 const PUBLISH_WAIT_MS = 2000;
 
+/**
+ * @stored return-index 1 The staff's lists of requests, `all.ID` and `pending.ID`, and at `followed.NAME` the revision
+ * up to which they and the events are complete. A request is listed until it is erased.
+ */
 export const INDEX_FORMAT = { name: "return-index", version: 1 };
 
 /** Holds the place of an erased request, since the first free place ends an order's requests. */
@@ -64,6 +68,10 @@ function keyOf(order: Numbered, place: number): string[] {
 const recordOf = (value: ReturnRecord | z.infer<typeof erasedSchema> | undefined): ReturnRecord | undefined =>
   value && "returnId" in value ? value : undefined;
 
+/**
+ * @stored returns 1 Each request with its terms, decisions and unpublished events, at `shop.ORDER` or `example.ORDER`;
+ * a number's later ones add `.2` and so on. Kept until the customer is erased.
+ */
 export async function openReturnStore(bus: Bus): Promise<ReturnStore> {
   const bucket = await bus.bucket({ name: "returns", version: 1, schema: z.union([recordSchema, erasedSchema]) });
   const checkpoints = await bus.bucket({ ...INDEX_FORMAT, schema: z.int() });
@@ -91,7 +99,13 @@ export async function openReturnStore(bus: Bus): Promise<ReturnStore> {
     return recordOf(changed);
   }
 
-  /** It holds no one's words, since the stream is an audit log, and a trigger shows an event to a model. */
+  /**
+   * It holds no one's words, since the stream is an audit log, and a trigger shows an event to a model.
+   * @event toolbus.return.* The request that is the subject was `requested`, `accepted`, `declined` or `refunded`.
+   * Data: `returnId`, `orderId`, `example`, `kind`, `requestedRefund`, and `refund`: what is due now or, for
+   * `refunded`, what was paid back that the order does not show. It is stored with the change and published once, even
+   * after a crash.
+   */
   function eventOf(record: ReturnRecord, what: string, refund: Money, caller: Caller | undefined): CloudEvent {
     const { returnId, orderId, example, kind, customer } = record;
     const data = { returnId, orderId, example, kind, requestedRefund: record.refund, refund };

@@ -20,6 +20,10 @@ async function listReturns(inbox: Inbox, args: z.infer<typeof listReturnsInput>,
   return structured({ returns: cases.map(detailsOf), nextCursor }, lines.join("\n") || none);
 }
 
+/**
+ * @error decision_refused The decision cannot follow the request's `state` and last `decision`. `next` lists those that
+ * can.
+ */
 function refusal(request: Case, wanted: StaffDecision["status"]): ToolError {
   const { returnId, decisions } = request.record;
   const [last, next] = [decisions?.at(-1), nextDecisions(request)];
@@ -33,7 +37,8 @@ function refusal(request: Case, wanted: StaffDecision["status"]): ToolError {
   return new ToolError("decision_refused", `${returnId} cannot be marked ${wanted}: ${why}.`, { details });
 }
 
-async function decideReturn(
+/** @error return_not_found There is no request with that `return_id`. */
+async function recordDecision(
   shop: Shop,
   inbox: Inbox,
   { return_id: id, decision: status, reason }: z.infer<typeof decideInput>,
@@ -73,6 +78,10 @@ async function decideReturn(
 /** The tools with which staff handle returns. */
 export function staffTools(shop: Shop, inbox: Inbox): Tool[] {
   return [
+    /**
+     * A request is pending while a decision can follow, unless the shop's records show its refund. Its `state` follows
+     * the order as it is now. `nextCursor` can come with a short or empty page.
+     */
     defineTool({
       name: "list_returns",
       title: "List returns",
@@ -83,6 +92,11 @@ export function staffTools(shop: Shop, inbox: Inbox): Tool[] {
       annotations: { readOnlyHint: true, openWorldHint: false },
       handler: (args, { caller }) => listReturns(inbox, args, caller),
     }),
+    /**
+     * An `open` or `replaced` request can be accepted or declined. An accepted one can be marked refunded unless it has
+     * lapsed. Of two different decisions at once, one wins. The customer sees the decision, its day and its reason, but
+     * not who made it. A declined request bars another.
+     */
     defineTool({
       name: "decide_return",
       title: "Decide a return",
@@ -92,7 +106,7 @@ export function staffTools(shop: Shop, inbox: Inbox): Tool[] {
       inputSchema: decideInput,
       outputSchema: decideOutput,
       annotations: { readOnlyHint: false, idempotentHint: true, destructiveHint: true, openWorldHint: false },
-      handler: (args, { caller }) => decideReturn(shop, inbox, args, caller),
+      handler: (args, { caller }) => recordDecision(shop, inbox, args, caller),
     }),
   ];
 }

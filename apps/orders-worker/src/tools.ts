@@ -25,7 +25,12 @@ import { decisionUnder, isInForce, type Standing, standingOf } from "./standing.
 
 const MAX_FIELD_CHARS = 100;
 
-/** Another customer's order reads exactly like one that does not exist. */
+/**
+ * Another customer's order reads exactly like one that does not exist.
+ * @error order_not_found There is no such order, or it is another customer's. From `upsert_order`: a new order lacks
+ * `status` or `total`.
+ * @error ambiguous_order Several orders fit the number. Pass one of `candidates` exactly.
+ */
 async function findOrder(
   shop: Shop,
   { order_id: id, language }: z.infer<typeof orderInput>,
@@ -44,7 +49,10 @@ async function findRequest(shop: Shop, order: Order): Promise<Standing | undefin
   return record && standingOf(record, order, shop.policy);
 }
 
-/** The three tools that speak of a return all start here, so the same arguments give them the same terms. */
+/**
+ * The three tools that speak of a return all start here, so the same arguments give them the same terms.
+ * @error invalid_delivery_date `delivered_on` is in the future or before the order.
+ */
 async function assess(shop: Shop, args: z.infer<typeof returnInput>, caller?: Caller): Promise<Assessment> {
   const { order_id: _id, reason: _reason, language, delivered_on, ...unknown } = args;
   const order = await findOrder(shop, args, caller);
@@ -63,6 +71,7 @@ async function assess(shop: Shop, args: z.infer<typeof returnInput>, caller?: Ca
   return { order, policy: shop.policy, decision, request };
 }
 
+/** @error return_refused The order's `verdict` is neither `returnable` nor `cancellable`. */
 async function requestReturn(shop: Shop, args: z.infer<typeof requestInput>, caller?: Caller): Promise<ToolResult> {
   const say = PHRASES[args.language];
   const assessment = await assess(shop, args, caller);
@@ -87,6 +96,7 @@ async function requestReturn(shop: Shop, args: z.infer<typeof requestInput>, cal
   return requestReport(order, standingOf(record, order, policy), isNew, say);
 }
 
+/** @error customer_required Staff or the operator called `list_orders` without `customer`. */
 async function customerOf(shop: Shop, args: z.infer<typeof listOrdersInput>, caller?: Caller): Promise<string> {
   const { customer, language } = args;
   const say = PHRASES[language];
@@ -119,6 +129,11 @@ async function listOrders(shop: Shop, args: z.infer<typeof listOrdersInput>, cal
 export function shopTools(shop: Shop): Tool[] {
   const annotations = { readOnlyHint: true, openWorldHint: false };
   return [
+    /**
+     * A customer gets their own orders. Staff and the operator name a `customer`, and anyone else is `forbidden`. An
+     * e-mail address matches in any letter case. The example orders belong to the customer `example`. Undated orders
+     * come last.
+     */
     defineTool({
       name: "list_orders",
       title: "List orders",
@@ -129,6 +144,10 @@ export function shopTools(shop: Shop): Tool[] {
       annotations,
       handler: (args, { caller }) => listOrders(shop, args, caller),
     }),
+    /**
+     * The number matches in any letter case, with or without `#`. A customer finds only their own orders; staff, the
+     * operator and a key for no customer find any; other users only the examples. Dates are in the shop's time zone.
+     */
     defineTool({
       name: "lookup_order",
       title: "Look up an order",
@@ -141,6 +160,12 @@ export function shopTools(shop: Shop): Tool[] {
         return orderReport(order, await findRequest(shop, order), PHRASES[args.language]);
       },
     }),
+    /**
+     * The verdict is `cancellable` before shipping, `not_delivered` in transit, `unknown` until a delivery date is
+     * given, then `returnable` or `expired`. It is `closed` once the order is cancelled or refunded, or its request has
+     * ended. An unknown argument that may ask for part of an order, such as `sku`, is refused, as by `calc_refund` and
+     * `request_return`.
+     */
     defineTool({
       name: "check_return",
       title: "Check a return",
@@ -152,6 +177,11 @@ export function shopTools(shop: Shop): Tool[] {
       handler: async (args, { caller }) =>
         returnReport(await assess(shop, args, caller), PHRASES[args.language], returnOutput),
     }),
+    /**
+     * `refund` is `paid` less `alreadyRefunded`, `postageWithheld` and `returnFee`. The last two never apply to a
+     * cancellation or take it below zero, and one that cannot be worked out is left out, as the verdict says. Return
+     * postage is no part of the sum. Under an existing request, `refund` is what is still due, even after the deadline.
+     */
     defineTool({
       name: "calc_refund",
       title: "Calculate a refund",
@@ -163,6 +193,11 @@ export function shopTools(shop: Shop): Tool[] {
       handler: async (args, { caller }) =>
         returnReport(await assess(shop, args, caller), PHRASES[args.language], refundOutput),
     }),
+    /**
+     * A request cannot be changed or withdrawn, and leaves the order as it is. It outlives a re-import, but never
+     * passes to another sale with the same number. A cancellation lapses if the order ships, and a return can then be
+     * requested. An assistant's run asks for approval first; any other MCP client has to ask for itself.
+     */
     defineTool({
       name: "request_return",
       title: "Request a return",

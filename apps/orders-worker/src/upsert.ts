@@ -62,6 +62,7 @@ const upsertOutput = orderOutput.omit({ existingReturn: true }).extend({
 
 type Changes = z.infer<typeof upsertInput>;
 
+/** @error invalid_order `upsert_order` was given no change, or one that an import would refuse. Nothing was stored. */
 const invalid = (why: string): ToolError => new ToolError("invalid_order", `${why} Nothing was stored.`);
 
 function idOf({ order_id }: Changes): string {
@@ -136,7 +137,16 @@ function changed(shop: Shop, before: Order | undefined, changes: Changes): Order
   };
 }
 
+/**
+ * @event toolbus.order.updated `upsert_order` changed the order that is the subject. Data: `orderId`, `created`,
+ * `status` and any `previousStatus`. It follows the write, so a crash between the two loses it.
+ */
 export function upsertTool(shop: Shop, events: EventStream): Tool {
+  /**
+   * An earlier `status` sets the order back and drops its later days, so where calls may arrive out of order, send days
+   * and no status. An order that ships `unpaid` owes its total until `outstanding` is 0. Another `customer`, or an
+   * `ordered_on` moved by over a day, makes it another sale, without the first one's requests.
+   */
   return defineTool({
     name: "upsert_order",
     title: "Add or update an order",

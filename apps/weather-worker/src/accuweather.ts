@@ -86,7 +86,10 @@ const hourlyReply = z.array(hour).transform((hours) => ({
 const SOURCE = { name: "AccuWeather", url: "https://www.accuweather.com/" };
 const LANGUAGES = { en: "en-us", "zh-TW": "zh-tw", "zh-CN": "zh-cn" };
 
-/** AccuWeather states no limit by the minute. This one only stops a runaway client from running up a bill. */
+/**
+ * AccuWeather states no limit by the minute. This one only stops a runaway client from running up a bill.
+ * @limit AccuWeather requests a minute, for all replicas. Past it a call gets an old copy, waits or fails.
+ */
 const RATE_PER_MINUTE = 300;
 const LOCATION_FRESH_MS = 6 * 24 * HOUR_MS;
 

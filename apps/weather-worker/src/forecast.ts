@@ -74,7 +74,10 @@ export interface Forecast extends Pick<Weather, "place" | "source"> {
 
 export type Provider = (query: PlaceQuery, days: number, wait: Wait) => Promise<Forecast>;
 
-/** How long a forecast is reused, and how old it may be during an outage. */
+/**
+ * @limit How long a forecast is reused, and how old a copy may be served, as `stale`, in an outage or past the request
+ * budget.
+ */
 export const LIFETIME = { freshMs: 15 * 60_000, staleMs: 24 * 60 * 60_000 };
 
 /** Both providers are asked for Celsius, and both say which unit they sent. */

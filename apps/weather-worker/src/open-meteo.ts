@@ -41,9 +41,16 @@ function readCode(code: number | null, language: Language): { condition: string;
 
 const SOURCE = { name: "Open-Meteo", url: "https://open-meteo.com/", license: "CC BY 4.0" };
 
-/** The keyless limit is 600 calls a minute, and a long or wide request counts as more than one. */
+/**
+ * The keyless limit is 600 calls a minute, and a long or wide request counts as more than one.
+ * @limit Keyless Open-Meteo forecasts a minute, for all replicas. Past it a call gets an old copy, waits or fails.
+ */
 const FREE_RATE_PER_MINUTE = 300;
-/** A paid key has a monthly quota and no limit by the minute. This one only stops a runaway client from spending it. */
+/**
+ * A paid key has a monthly quota and no limit by the minute. This one only stops a runaway client from spending it.
+ * @limit Open-Meteo forecasts a minute with a paid key, for all replicas. Past it a call gets an old copy, waits or
+ * fails.
+ */
 const PAID_RATE_PER_MINUTE = 3000;
 /** Asking for a week at least lets most questions about a place share one cached reply. */
 const MIN_DAYS = 7;

@@ -23,6 +23,11 @@ function chooseProvider(context: WeatherContext): Provider {
 export async function weatherTools(context: WeatherContext): Promise<Tool[]> {
   const provider = chooseProvider(context);
   return [
+    /**
+     * An hour is `bad` when wet (rain, snow, a storm, or a 60% chance), hot (from 35 °C) or cold (to −5 °C). `advice`
+     * counts the hours left between 09:00 and 18:00: `indoor` if at least 60% are bad, `outdoor` if at most 15%,
+     * otherwise `mixed`. A missing figure is `null`. AccuWeather gives only 12 hours.
+     */
     defineTool({
       name: "get_weather",
       title: "Weather",

@@ -84,6 +84,7 @@ export function labelsOf(candidates: Candidate[]): string[] {
   return [...new Set(candidates.map(labelOf))];
 }
 
+/** @error ambiguous_city Several places have the name. Pass one of `candidates` as `city`. */
 export function ambiguousPlace({ name }: PlaceQuery, labels: string[]): ToolError {
   const candidates = labels.slice(0, MAX_CANDIDATES);
   const advice =
@@ -91,7 +92,10 @@ export function ambiguousPlace({ name }: PlaceQuery, labels: string[]): ToolErro
   return new ToolError("ambiguous_city", `Several places are called "${name}". ${advice}`, { details: { candidates } });
 }
 
-/** `elsewhere` holds the places of that name outside the asked area. */
+/**
+ * `elsewhere` holds the places of that name outside the asked area.
+ * @error unknown_city There is no such place or no guide to it, or it is no sample city. There may be `candidates`.
+ */
 export function unknownPlace(service: string, { name, within }: PlaceQuery, elsewhere: Candidate[] = []): ToolError {
   if (elsewhere.length === 0) {
     return new ToolError(

@@ -6,7 +6,10 @@ import { PHRASES } from "./phrases.ts";
 import { readTravel, TRAVEL_TOPICS, type TravelRequest } from "./travel.ts";
 import { decline, except, has, only, Unread, type Word, wordsOf } from "./words.ts";
 
-/** Bounds the time that reading takes. */
+/**
+ * Bounds the time that reading takes.
+ * @limit Messages over which the `rules` model keeps a topic. It forgets earlier ones.
+ */
 const MAX_MESSAGES = 40;
 const ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"];
 const PADDING = /^(?:i meant? )?(?:the )?(?:one )?(?:in )?(?:the )?|(?: one|的?那[個个]|的)?(?:,? please)?[.!。]?$/gi;

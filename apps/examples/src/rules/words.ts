@@ -12,8 +12,11 @@ export interface Word {
   start: number;
 }
 
-/** Bounds the time that reading takes. */
-const MAX_CHARACTERS = 300;
+/**
+ * Bounds the time that reading takes.
+ * @limit A message to the `rules` model. It declines a longer one.
+ */
+const MAX_MESSAGE_CHARS = 300;
 const LETTER = "[\\p{Script=Latin}\\p{M}\\d]";
 const WHOLE_ID = "#?[A-Za-z0-9]+(?:[-_/.#:+@]+[A-Za-z0-9]+)*";
 const AFTER_ORDER = "(?<=(?:\\b(?:[Oo]rder|[Nn]umber|[Nn]o\\.|ID|id)|[单單号號]):? ?)";
@@ -48,7 +51,7 @@ function endOf(pattern: RegExp, text: string, start: number): number {
 
 /** The end of a long message could change its meaning, so it becomes a mark that no word explains. */
 function normalise(message: string): string {
-  const text = message.slice(0, MAX_CHARACTERS).normalize("NFKC") + (message.length > MAX_CHARACTERS ? "…" : "");
+  const text = message.slice(0, MAX_MESSAGE_CHARS).normalize("NFKC") + (message.length > MAX_MESSAGE_CHARS ? "…" : "");
   return text
     .replace(/\p{Cf}|\ufe0f/gu, "")
     .replace(/\b(?:to(night)|this(?= (?:morning|afternoon|evening)))/gi, "today $1")

@@ -26,6 +26,10 @@ export function importOrders(context: CommandContext<ShopSettings>, file: string
   });
 }
 
+/**
+ * @event toolbus.order.imported An import was stored. Data: the counts `added`, `updated`, `kept` and `total`. It
+ * follows the write, so a crash between the two loses it.
+ */
 async function importFile(
   context: CommandContext<ShopSettings>,
   file: string,

@@ -14,6 +14,7 @@ import { quoted } from "./values/cell-text.ts";
 import { floatIdMender, readId, zeroedIdCheck } from "./values/ids.ts";
 import { createValueReader, type ValueOptions } from "./values/row-values.ts";
 
+/** @limit Orders in one export. One with more is refused. */
 const MAX_ORDERS = 1_000_000;
 const MAX_NAMED_SUMMARIES = 20;
 const STEPS_PER_PAUSE = 2000;

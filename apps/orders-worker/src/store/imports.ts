@@ -6,8 +6,13 @@ import { idKey, type Order, orderSchema } from "../order.ts";
 import { entryOf, type IndexReader, pagesOf, readIndex } from "./customer-index.ts";
 
 // Orders are spread over shards by a hash of their id. An import writes a whole new generation of shards and then moves
-// one head to it, so readers see all of an import or none of it. docs/orders.md describes the stored format.
+// one head to it, so readers see all of an import or none of it.
 
+/**
+ * @stored orders 1 Imported orders and their index by customer, until replaced or erased. `head` names the current
+ * generation of `shard.GENERATION.*`. An import or an erasure writes a whole new one, so it needs disk for two copies,
+ * and time in proportion to all orders.
+ */
 const FORMAT = { name: "orders", version: 1 };
 const SHARD_BYTES = 16 * 1024;
 const SHARDS_AT_ONCE = 16;

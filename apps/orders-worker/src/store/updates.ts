@@ -4,8 +4,15 @@ import { identityOf, idKey, type Order, orderSchema, positionOf } from "../order
 
 // What upsert_order stores has a bucket of its own, which no import writes to. So neither can lose the other's work.
 
+/**
+ * @stored order-updates 1 Each order's latest `upsert_order` at `order.ID`, and a customer's updated orders at
+ * `customer.DIGEST`. Kept until the customer is erased.
+ */
 const FORMAT = { name: "order-updates", version: 1 };
-/** A customer's positions are one value. */
+/**
+ * A customer's positions are one value.
+ * @limit Orders of one customer that `upsert_order` stores. More fail as `too_many_orders`.
+ */
 const MAX_UPDATED_ORDERS = 10_000;
 
 const updateSchema = z.object({
@@ -39,6 +46,7 @@ export async function openUpdates(bus: Bus): Promise<Updates> {
   const updates = await bus.bucket({ ...FORMAT, schema: z.array(updateSchema) });
   const index = await bus.bucket({ ...FORMAT, schema: z.array(z.string()) });
 
+  /** @error too_many_orders `upsert_order` has stored as many orders of this customer as it can. Import any more. */
   async function addPosition(order: Order): Promise<void> {
     if (order.customer === undefined) return;
     const position = positionOf(order);

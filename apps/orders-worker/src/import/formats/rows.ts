@@ -2,13 +2,20 @@ import { UserError } from "@toolbus/runtime";
 
 export const MIB = 1024 * 1024;
 
-export const MAX_FILE_BYTES = 256 * MIB;
-/** The sum of an xlsx file's parts once unpacked. */
-export const MAX_UNPACKED_BYTES = 1024 * MIB;
+/** @limit An order export. A larger one is refused. */
+export const MAX_FILE_BYTES = 256 * 1024 * 1024;
+/** @limit An xlsx export once unpacked. A larger one is refused. */
+export const MAX_UNPACKED_BYTES = 1024 * 1024 * 1024;
+/** @limit Rows in an order export. One with more is refused. */
 const MAX_ROWS = 5_000_000;
+/** @limit Columns in an order export. One with more is refused. */
 const MAX_COLUMNS = 1000;
-/** Excel's own limit, so no cell saved by a spreadsheet is refused. */
+/**
+ * Excel's own limit, so no cell saved by a spreadsheet is refused.
+ * @limit A cell of an order export. A longer one makes its row invalid.
+ */
 export const MAX_CELL_CHARS = 32_767;
+/** @limit Nesting in a JSON order export. A deeper one is refused. */
 export const MAX_JSON_DEPTH = 32;
 /** How many rows that hold anything are searched for the header. */
 export const HEADER_SEARCH_ROWS = 50;

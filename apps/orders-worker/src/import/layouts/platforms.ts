@@ -6,8 +6,15 @@ const WOOCOMMERCE: Pick<Layout, "name" | "statuses" | "refunds"> = {
   refunds: "separate",
 };
 
-/** The first that fits a file's header is its layout. */
+/**
+ * The first that fits a file's header is its layout. They follow third-party descriptions, and have not been checked
+ * against a live shop's export. A column of Toolbus's own layout, such as `delivered_at`, can be added to any.
+ */
 export const PLATFORM_LAYOUTS: Layout[] = [
+  /**
+   * There is no delivery date, so a fulfilled order's verdict is `unknown` until the customer gives one. Without
+   * `Fulfillment Status` or `Fulfilled at`, paid orders count as not shipped.
+   */
   {
     name: "shopify",
     marks: [["Name"], ["Financial Status", "Lineitem name"]],
@@ -25,12 +32,18 @@ export const PLATFORM_LAYOUTS: Layout[] = [
     hidesTax: true,
     refunds: "separate",
   },
+  /** Pending, on-hold and failed mean unpaid. A JSON order's `refunds` are summed. */
   { ...WOOCOMMERCE, marks: [["number"], ["date_created"], ["shipping_total"]], names: { order_id: ["number"] } },
+  /** WooCommerce's export plugins. Items and refunds that are packed into cells are unpacked. */
   {
     ...WOOCOMMERCE,
     marks: [["order_total"], ["order_currency", "line_item_1", "refund_items"], ["shipping_total", "line_item_1"]],
     names: { order_id: ["order_number"], refunded: ["refund_items"], discount: ["discount_total"] },
   },
+  /**
+   * The paid amount is net of refunds in some exports; a warning says when nothing shows which. Joined titles stay one
+   * item, unless 宝贝种类 and 宝贝总数量 show one of each.
+   */
   {
     name: "taobao",
     marks: [["买家实际支付金额", "买家实付金额", "宝贝标题"]],
@@ -50,6 +63,7 @@ export const PLATFORM_LAYOUTS: Layout[] = [
     isMarketplace: true,
     refunds: "either",
   },
+  /** 退款成功 in 售后状态 closes the order, unless a refunded amount shows that it was partial. */
   {
     name: "pinduoduo",
     marks: [["用户实付金额", "订单成交时间"]],
@@ -57,6 +71,7 @@ export const PLATFORM_LAYOUTS: Layout[] = [
     currency: "CNY",
     isMarketplace: true,
   },
+  /** A row for each sub-order. 订单完成时间 stands for the delivery date, which may have been earlier. */
   {
     name: "douyin",
     marks: [["选购商品"]],
@@ -72,6 +87,7 @@ export const PLATFORM_LAYOUTS: Layout[] = [
     currency: "CNY",
     isMarketplace: true,
   },
+  /** The total is 应付金额, and an order with 余额支付 is refused. 订单完成时间 stands for the delivery date. */
   {
     name: "jd",
     marks: [["京东价"]],
@@ -88,6 +104,7 @@ export const PLATFORM_LAYOUTS: Layout[] = [
     statuses: { 等待付款: "unpaid", 等待出库: "paid", 等待确认收货: "shipped", 完成: "delivered" },
     isMarketplace: true,
   },
+  /** Shopee Taiwan. 訂單完成時間 stands for the delivery date. A returned quantity with no refunded amount is refused. */
   {
     name: "shopee",
     marks: [["買家總支付金額"]],
@@ -105,6 +122,10 @@ export const PLATFORM_LAYOUTS: Layout[] = [
     statuses: { 尚未付款: "unpaid", 不成立: "cancelled", 完成: "delivered" },
     isMarketplace: true,
   },
+  /**
+   * An empty status means paid. A lower `Adjusted Order Total`, other than zero, shows a refund. The orders report
+   * names no items.
+   */
   {
     name: "etsy",
     marks: [["Sale Date"], ["Order ID"], ["Number of Items", "Order Value", "Listing ID"]],
@@ -122,6 +143,7 @@ export const PLATFORM_LAYOUTS: Layout[] = [
     hidesTax: true,
     refunds: "separate",
   },
+  /** The status comes from the dates, and `$` is USD. The report has no refunds. */
   {
     name: "ebay",
     marks: [["Sales Record Number"], ["Sold For"]],
@@ -135,6 +157,7 @@ export const PLATFORM_LAYOUTS: Layout[] = [
     currency: "USD",
     hidesTax: true,
   },
+  /** Every amount is the row's. Prices in EUR, GBP, PLN and SEK include tax. The report has no refunds. */
   {
     name: "amazon",
     marks: [["amazon-order-id", "order-item-id"], ["purchase-date"], ["item-price"]],

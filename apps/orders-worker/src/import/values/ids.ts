@@ -3,6 +3,7 @@ import { type Cell, type Table, textOf } from "../formats/rows.ts";
 import { RowError } from "../order-rows.ts";
 import { ValueError } from "./cell-text.ts";
 
+/** @limit An order's id. A longer one makes the order invalid. */
 const MAX_ID_CHARS = 64;
 /** A spreadsheet keeps this many digits of a number, and writes zeros for the rest. */
 const SPREADSHEET_DIGITS = 15;
