@@ -131,7 +131,10 @@ function countMentions(pages: Page[], mains: Page[], where: keyof Mentions, name
   return counts;
 }
 
-/** The best-known first, by what the city's own pages (`mains`) and its districts' say. Equals keep their order. */
+/**
+ * The best-known first, by what the city's own pages (`mains`) and its districts' say. Equals keep their order.
+ * No sight is known by name, so a landmark that its guide only names, among many, ranks low.
+ */
 export function rankSights(entries: Entry[], mains: Page[], districts: Page[]): Entry[] {
   const pages = [...mains, ...districts];
   const titles = pages.flatMap((page) => [page.title, ...page.districts]);

@@ -1,6 +1,7 @@
 /**
  * Common nouns for kinds of place, never the name of a sight. Lists are separated by white space, `_` is a space or a
  * hyphen within a term, and Latin letters are in lower case without accents.
+ * To correct a wrong setting, add its kind of place here.
  */
 export interface Vocabulary {
   /** Come last in a name, as in "Maritime Museum". Also read in headings and descriptions, singular or plural. */

@@ -2,7 +2,7 @@ import { addDays, isWeekend } from "@toolbus/runtime";
 import { expect, test } from "vitest";
 import { loadCalendar } from "./holidays.ts";
 
-// The expected days are those of Python's `holidays` 0.105.
+// The expected days are those of Python's `holidays` 0.105, with which 2028 to 2040 were compared too.
 test.each([
   [2026, "01-01 02-16 02-17 02-18 02-19 02-20 02-27 04-03 04-06 05-01 06-19 09-25 09-28 10-09 10-26 12-25"],
   [2027, "01-01 02-04 02-05 02-08 02-09 02-10 03-01 04-05 04-06 04-30 06-09 09-15 09-28 10-11 10-25 12-24 12-31"],

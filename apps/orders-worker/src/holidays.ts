@@ -16,7 +16,10 @@ export function yearOf(day: Day): number {
 /** Set by statute, so they are known before the State Council publishes the rest of a year. */
 const CHINA_FIXED = ["01-01", "05-01", "05-02", "10-01", "10-02", "10-03"];
 
-/** From 国办发明电〔2026〕10号, which the package does not have: each holiday's first day and length. */
+/**
+ * From copies of the State Council's notice 国办发明电〔2026〕10号, which the package does not have: each holiday's first day
+ * and length.
+ */
 const CHINA_2027 = {
   off: { "01-01": 3, "02-05": 9, "04-03": 3, "05-01": 5, "06-09": 1, "09-15": 1, "10-01": 7 },
   worked: ["01-31", "02-14", "05-08", "09-26", "10-09"],

@@ -27,6 +27,7 @@ const MAX_POLICY_BYTES = 64 * 1024;
 const MIN_CALENDAR_DAYS = 5;
 const WEEKDAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"] as const;
 
+/** 消费者权益保护法 art. 25, and 消費者保護法 arts. 19 and 19-2. Goods that they exempt are not told apart. */
 const BUILT_IN = {
   cn: { returnDays: 7, refundWithinDays: 7, currency: "CNY", holidays: "cn", returnPostage: "buyer" },
   tw: { returnDays: 7, refundWithinDays: 15, currency: "TWD", holidays: "tw", returnPostage: "shop" },
@@ -44,7 +45,10 @@ const builtInName = oneOf(["cn", "tw"]);
 const dayCount = z.number(DAY_COUNT).refine((days) => Number.isInteger(days) && days >= 1 && days <= 365, DAY_COUNT);
 const dayList = z.array(z.iso.date("must be a day written as YYYY-MM-DD"), "must be a list of days").default([]);
 
-/** A return policy's file. */
+/**
+ * A return policy's file: JSON in UTF-8, or UTF-16 with a byte order mark. A wrong one stops the worker, with every
+ * wrong field named.
+ */
 const policySchema = z.strictObject({
   extends: builtInName
     .optional()
@@ -80,7 +84,7 @@ const policySchema = z.strictObject({
     .transform(String)
     .pipe(z.string().regex(/^\d{1,9}(\.\d+)?$/, AMOUNT))
     .default("0")
-    .describe("A flat amount taken from the refund for a return in the policy's currency."),
+    .describe("A flat amount taken from a return's refund, unless the order is in another currency."),
 });
 
 /** Faults between two fields. Each pair is parsed alone, so that a fault elsewhere does not hide them. */

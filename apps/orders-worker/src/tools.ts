@@ -133,6 +133,7 @@ export function shopTools(shop: Shop): Tool[] {
      * A customer gets their own orders. Staff and the operator name a `customer`, and anyone else is `forbidden`. An
      * e-mail address matches in any letter case. The example orders belong to the customer `example`. Undated orders
      * come last.
+     * Orders that an earlier release stored are indexed by the first call, which waits for that.
      */
     defineTool({
       name: "list_orders",

@@ -128,6 +128,10 @@ async function secondOpinion(
   return needed ? { meanings: await sources.pages.meanings(list, wait) } : {};
 }
 
+/**
+ * The geocoder's clear favourite, if it is a major city. Otherwise Wikivoyage's page of that name decides and, without
+ * one, any clear favourite. While either service is down, the other decides what it can.
+ */
 async function resolveReading(sources: Sources, query: PlaceQuery, wait: Wait): Promise<Resolution> {
   const { value: hits = [], outage } = await consult(wait, (brief) => sources.geocoder.search(query, brief));
   const known = { query, namesakes: rank(query.name, hits), outage };

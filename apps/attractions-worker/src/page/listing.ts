@@ -15,8 +15,8 @@ export function isListingName(element: Element): boolean {
   return hasClass(element, "listing-name");
 }
 
-function holdsListing(node: Node): boolean {
-  return findFirst([node], isListingName) !== undefined;
+export function holdsListing(nodes: Node[]): boolean {
+  return findFirst(nodes, isListingName) !== undefined;
 }
 
 /** Classes are the same across the years, and tags are not. A listing inside this one keeps its fields to itself. */
@@ -57,7 +57,7 @@ function extentOf(name: Element): { fields: Fields; last: Node } {
 function siblings(node: Node, side: "prev" | "next", limit: number): Node[] {
   const found: Node[] = [];
   for (let next = node[side]; next && found.length < limit; next = next[side]) {
-    if (isElement(next) && (/^(?:[uo]l|p|div|table)$/.test(next.name) || holdsListing(next))) break;
+    if (isElement(next) && (/^(?:[uo]l|p|div|table)$/.test(next.name) || holdsListing([next]))) break;
     found.push(next);
   }
   return found;

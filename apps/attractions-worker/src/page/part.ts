@@ -3,7 +3,7 @@ import type { Kind } from "../attraction.ts";
 import { namesAPlace } from "../setting.ts";
 import { isSignpost, readBullet } from "./bullet.ts";
 import type { Entry } from "./entry.ts";
-import { isListingName, readListing } from "./listing.ts";
+import { holdsListing, isListingName, readListing } from "./listing.ts";
 import { type Element, findFirst, hasClass, isElement, type Node, parse, textOf, walk } from "./markup.ts";
 import { isLabel, readHeading, readMarked, readTable, readText } from "./prose.ts";
 import type { Part } from "./sections.ts";
@@ -16,10 +16,6 @@ export interface Reading {
 
 /** Its bullets sum up in phrases what is listed further on. */
 const SUMMARY = /^(?:highlights|itinerar)/i;
-
-function holdsListing(nodes: Node[]): boolean {
-  return findFirst(nodes, isListingName) !== undefined;
-}
 
 /** The listings, plain bullets and rows of tables. */
 export function entriesIn(nodes: Node[]): Entry[] {

@@ -25,6 +25,7 @@ function pinOf(entries: Entry[]): string | undefined {
 /**
  * The sights that a page files outside its See section, whose entries are `seen`. Rendered listings do not say their
  * type, but each type has a colour of pin. Without a pin, the name must be a sight's.
+ * A listing without coordinates has no pin, so it is missed under a heading such as Buy.
  */
 export function straysOn(parts: Part[], seen: Entry[]): Entry[] {
   const pin = pinOf(seen);

@@ -73,6 +73,25 @@ async function share(annotate, { right, total, misses }) {
   return right / total;
 }
 
+/**
+ * Sights, landmarks, settings and hours were model-labelled before any output was seen. Hours are checked on each day
+ * of a week in July and one in December. The rules have since been fitted to the twelve pages of scored.yaml, so expect
+ * the first column on a new page. It pools 27 pages, each scored before any rule was fitted to it.
+ *
+ *                               Unseen pages   Scored pages
+ *   Sights found                518 of 519     173 of 174
+ *   Landmarks in the first ten  85 of 101      33 of 41
+ *   Setting, English            309 of 342     142 of 145
+ *   Setting, Chinese            178 of 183     42 of 42
+ *   Hours read on all 14 days   154 of 166     33 of 35
+ *   Hours wrong on some day     6 of 166       0 of 35
+ *
+ * Most wrong settings were a bare proper name, a ruin, or a building named like a landscape, and most wrong hours mixed
+ * seasons with days. About 4% more entries came back than were labelled, such as an area or a second name. The other
+ * fifteen pages were copies of their See sections, some abridged, and are not in the repository: 成都, 厦门, 南京, 高雄,
+ * Rhodes, Uji, Roppongi, Rattanakosin, Downtown Los Angeles, Funchal, Heraklion, Inverness, Reykjavík, Catania and
+ * Palma. No rendered Chinese page was available, so those are wikitext under stand-in templates.
+ */
 describe("On labelled pages, get_attractions", () => {
   it("finds 0.98 of the sights", async ({ annotate }) => {
     const found = await share(annotate, scoreFound(scored()));
@@ -121,6 +140,10 @@ function summarise(checked) {
   return [...lines].map(([key, { count, example }]) => `${key} in ${count} (${example})`).toSorted();
 }
 
+/**
+ * 36 cities, seven weekdays, five kinds of weather and two seasons make 2,520 plans, checked against model-labelled
+ * hours. Most saved pages are old, so only 27% of the stops have known hours and 20% coordinates.
+ */
 describe("In every saved city, on every weekday and in every weather, plan_day", () => {
   it.for([
     ["by its default hours in July", "summer", {}],

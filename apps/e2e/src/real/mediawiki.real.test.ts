@@ -164,6 +164,8 @@ describe("MediaWiki", () => {
     expect(actions(requests)).not.toContain("parse");
   });
 
+  // Seattle as saved in 2014. On two shared cores, with the wiki on loopback and an empty cache, a contact got 89
+  // sights from 14 requests in 4.8 s. Without one it was 63 from 7 in 2.3 s, and the rest from 7 more a minute later.
   it("gives all of Seattle to a client with a contact, with one parse for each page", async ({ annotate }) => {
     const { guide, requests, answered } = await startStack();
     const askedAt = Date.now();

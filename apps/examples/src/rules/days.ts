@@ -44,6 +44,7 @@ const eitherOrder: Reader = ({ year, month, day, mark }, calendar) => {
   return readings.length === 1 ? readings : [];
 };
 
+/** "Next Saturday" is the coming one, but 下週六 is in next week. */
 const weekday: Reader = ({ which = "", name = "", week = "" }, { today, direction }) => {
   const index = Math.max(WEEKDAYS.indexOf(name.slice(0, 3)), "一二三四五六日".indexOf(name.replace("天", "日")));
   const weeks = /next|下/.test(week) ? 1 : /last|上/.test(week) ? -1 : 0;

@@ -202,7 +202,12 @@ function help({ say, tools }: Turn, unread: Unread | undefined): Step[] {
   return unread ? [say.notUnderstood(unread.message), ...abilities] : abilities;
 }
 
-/** A model that needs no key: the next calls, or the answer once none is left to make. `today` is the shop's date. */
+/**
+ * A model that needs no key: the next calls, or the answer once none is left to make. `today` is the shop's date.
+ * It answers only when it knows every word. Otherwise it calls no tool, quotes the rest and lists what it can do, so it
+ * declines conditions, comparisons, named sights and items, and most typos. Places are on no list: the tools decide
+ * whether a name is one, at the cost of a look-up.
+ */
 export function rules(input: RulesInput, today: Day): Decision {
   const event = orderEventIn(input.questions.at(-1)?.text ?? "");
   const { language, request } = event ? { ...event, request: undefined } : readConversation(input.questions, today);

@@ -11,7 +11,10 @@ export interface MediaWiki {
   close(): Promise<void>;
 }
 
-/** A Chinese and an English MediaWiki on loopback, holding the saved Wikivoyage pages. */
+/**
+ * A Chinese and an English MediaWiki 1.43 on loopback, holding the saved Wikivoyage pages. It has the script converter,
+ * no rate limiter, and stand-ins for Wikivoyage's templates and its extensions for coordinates and disambiguation.
+ */
 export async function startMediaWiki(): Promise<MediaWiki> {
   if (!existsSync(SCRIPT))
     throw new Error(`MediaWiki is missing: TEST_MEDIAWIKI names no script that starts one (${SCRIPT}).`);

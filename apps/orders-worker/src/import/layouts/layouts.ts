@@ -40,8 +40,8 @@ const OWN_NAMES = {
   line_total: "item total|商品小计",
   /**
    * What the customer paid for the whole order, shipping included. It is refused if the other columns contradict it. A
-   * missing column may explain a gap (a discount up to 80%, tax up to 30%, or likely postage), so a mistake within that
-   * is only noted.
+   * mistake passes, with a note, where a missing column could explain it: likely postage, tax up to 30%, or a discount
+   * up to 80%. On Chinese and Taiwanese marketplaces any lower total passes.
    */
   total:
     "order total|grand total|total paid|amount paid|total amount|total price|order amount|order total amount|实付金额|实付款|订单总金额|订单总额|订单金额|总金额|总计|合计|amount|金额",
@@ -77,7 +77,7 @@ const OWN_NAMES = {
    */
   customer:
     "customer id|member id|buyer id|会员编号|会员账号|买家会员名|客户编号|customer email|email|billing email|电子邮件|邮箱|buyer user id|buyer username",
-  /** Where there is no status column, an order is paid only if it has this date. */
+  /** With `--map status=`, or in a platform's export that has no status, an order is paid only if it has this date. */
   paid_at:
     "paid on|paid date|date paid|paid on date|payment date|payments date|订单付款时间|付款时间|支付时间|付款日期",
   /** The goods' cost, to check the total. */
