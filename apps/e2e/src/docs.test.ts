@@ -1,21 +1,23 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { manifests } from "@toolbus/examples";
 import { orchestratorSettings } from "@toolbus/orchestrator/settings";
-import { readSettings, settingNames } from "@toolbus/runtime";
+import { settingNames } from "@toolbus/runtime";
+import Slugger from "github-slugger";
 import { marked, type Tokens } from "marked";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { newMachine } from "./fixtures.ts";
-import Slugger from "github-slugger";
 
 const SCHEMAS = [orchestratorSettings, ...manifests.flatMap(({ settings = [] }) => settings)];
 const SETTING_NAMES = [...new Set([...settingNames(), ...settingNames(SCHEMAS)])];
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const sorted = (texts) => texts.toSorted((a, b) => a.localeCompare(b));
-const PAGES = readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : []));
+const PAGES = readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" })
+  .map((name) => `docs/${name}`)
+  .filter((path) => /^docs\/(reference\/)?[^/]+\.md$/.test(path));
 
 function tokensOf(page) {
   const tokens: Tokens.Generic[] = [];
@@ -23,74 +25,20 @@ function tokensOf(page) {
   return tokens;
 }
 
-/** The rows of the tables whose first column is `header`, each as its heading and the code spans of its cells. */
-function rowsOf(page, header) {
-  const codeIn = (cell) => cell.tokens.filter(({ type }) => type === "codespan").map(({ text }) => text);
-  let heading = "";
-  return tokensOf(page).flatMap((token) => {
-    if (token.type === "heading") heading = token.text.replaceAll("`", "");
-    if (token.type !== "table" || token.header[0].text !== header) return [];
-    return token.rows.map((row) => ({ heading, cells: row.map(codeIn) }));
-  });
-}
-
-describe("the configuration page", () => {
-  const settings = rowsOf("docs/configuration.md", "Setting").map(({ cells }) => [cells[0][0], cells[1][0]]);
-
-  it("lists every setting once", () => {
-    expect(sorted(settings.map(([name]) => name))).toEqual(sorted(SETTING_NAMES));
-  });
-
-  it("gives each default that is a value", () => {
-    const unset = readSettings({}, ...SCHEMAS);
-    const defaults = Object.entries(unset).filter(([, value]) => String(value) !== "");
-    const stated = settings.filter(([, value]) => value !== undefined);
-    expect(sorted(stated.map(([name]) => name))).toEqual(sorted(defaults.map(([name]) => name)));
-    expect(readSettings(Object.fromEntries(stated), ...SCHEMAS)).toEqual(unset);
-  });
-
-  it("lists every command with its options", async () => {
-    const machine = newMachine();
-    async function commandsUnder(words) {
-      const { stdout } = await machine.run([...words, "--help"]);
-      const children = stdout.split("\nCommands:")[1]?.match(/(?<=^ {2})(?!help\b)[a-z-]+/gm);
-      const options = stdout.match(/(?<=^ {2}(?:-\w, )?)--(?!help\b)[\w-]+/gm) ?? [];
-      if (!children) return [[words.join(" "), sorted(options)]];
-      return (await Promise.all(children.map((child) => commandsUnder([...words, child])))).flat();
-    }
-    const stated = rowsOf("docs/configuration.md", "Command").map(({ cells: [[usage], options] }) => [
-      /^toolbus((?: [a-z][a-z-]*)+)/.exec(usage)?.[1].trim(),
-      sorted(options.map((option) => option.split(" ")[0])),
-    ]);
-    expect(Object.fromEntries(stated)).toEqual(Object.fromEntries(await commandsUnder([])));
-  });
-});
-
-it("the tools page lists every tool's inputs and outputs, and marks the optional ones", async () => {
-  /** As the page writes them: `stops[] { name, hours? }`, one level deep. */
-  function fieldsOf({ properties, required }, nested = false) {
-    return Object.keys(properties).map((name) => {
-      const schema = properties[name];
-      const field = `${name}${schema.items ? "[]" : ""}${required?.includes(name) ? "" : "?"}`;
-      const inner = schema.items ?? schema;
-      return inner.properties && !nested ? `${field} { ${fieldsOf(inner, true).join(", ")} }` : field;
-    });
-  }
-  const { stdout } = await newMachine().run(["tools", "--json", "--sample"]);
-  for (const [header, schema] of Object.entries({ Input: "inputSchema", Output: "outputSchema" })) {
-    const real = JSON.parse(stdout).flatMap((tool) => fieldsOf(tool[schema]).map((field) => `${tool.name}: ${field}`));
-    const stated = rowsOf("docs/tools.md", header).flatMap(({ heading, cells }) =>
-      cells[0].map((field) => `${heading}: ${field}`),
-    );
-    expect(sorted(stated), header).toEqual(sorted(real));
-  }
-});
+/** The settings that Compose does not take from `.env`, by the reason. */
+const HELD_BACK = {
+  "it sets them itself": ["NATS_URL", "TOOLBUS_HOST", "TOOLBUS_WORKER_PORT", "TOOLBUS_MCP_URL", "TOOLBUS_OPEN", "OTEL_EXPORTER_OTLP_ENDPOINT"],
+  "it uses them for the published ports": ["TOOLBUS_BRIDGE_PORT", "TOOLBUS_ORCHESTRATOR_PORT"],
+  "it runs its own NATS": ["NATS_CREDS", "TOOLBUS_DATA_DIR", "TOOLBUS_STORAGE_REPLICAS"],
+  "it runs its own Jaeger": ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_PROTOCOL", "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "OTEL_TRACES_EXPORTER", "OTEL_SDK_DISABLED"],
+  "only commands read them": ["TOOLBUS_ORCHESTRATOR_URL", "TOOLBUS_API_KEY"],
+};
 
 describe("docker-compose.yml", () => {
   const CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT";
   const { services } = parse(read("docker-compose.yml"), { merge: true });
   const own = Object.keys(services).filter((name) => services[name].image === "toolbus");
-  const excepted = rowsOf("docs/configuration.md", "Compose").flatMap(({ cells }) => cells[1]);
+  const excepted = Object.values(HELD_BACK).flat();
   const manifestPackages = ["orchestrator", ...manifests.map(({ name }) => name)].map((name) => `@toolbus/${name}`);
   const passes = (service, name) => String(services[service].environment[name]).includes(`\${${name}:-`);
 
@@ -126,7 +74,7 @@ describe("docker-compose.yml", () => {
     for (const service of ["nats", "jaeger"]) expect(services[service].healthcheck.test.join(" ")).toContain("-Y off");
   });
 
-  it("holds back exactly the settings that the configuration page says it does", () => {
+  it("holds back exactly the settings that it has a reason to", () => {
     const held = SETTING_NAMES.filter((name) => !own.some((service) => passes(service, name)));
     expect(sorted(held)).toEqual(sorted(excepted));
   });
@@ -155,4 +103,12 @@ describe("links", () => {
   it("in the README reach every page", () => {
     expect(relativeLinks("README.md")).toEqual(expect.arrayContaining(PAGES));
   });
+});
+
+it("the pages that are not generated come to at most 10,000 words", () => {
+  const tracked = execFileSync("git", ["ls-files", "-z", "*.md", ":!docs/reference"], { cwd: ROOT, encoding: "utf8" });
+  const pages = tracked.split("\0").filter(Boolean);
+  expect(pages).toContain("README.md");
+  // As `wc -w` counts.
+  expect(pages.flatMap((page) => read(page).match(/\S+/g) ?? []).length).toBeLessThanOrEqual(10_000);
 });

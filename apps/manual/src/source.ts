@@ -94,6 +94,15 @@ export function constantsOf({ program }: Source): Constant[] {
   });
 }
 
+export function constantNamed(source: Source, name: string): Constant {
+  return constantsOf(source).find((each) => each.name === name) ?? fail(source.path, `it has no const ${name}`);
+}
+
+export function commentAbove(path: string, name: string): string {
+  const source = parseSource(path);
+  return docOf(source, constantNamed(source, name).statement);
+}
+
 /** The properties of the outermost object literal in a node, as in `z.object({ … })`. */
 export function propertiesOf(node: Node | undefined): { name: string; value: Node; property: Node }[] {
   if (node?.type === "TSAsExpression" || node?.type === "TSSatisfiesExpression") return propertiesOf(node.expression);

@@ -20,6 +20,7 @@ import { capabilitiesOf, sessionOf } from "./sessions.ts";
 
 /** In JSON-RPC's range for a server's own errors. The HTTP status and `data.code` say which it is. */
 const REFUSED = -32_000;
+/** @route /mcp The bridge's MCP endpoint, over Streamable HTTP. `?tools=search` lists a search tool in place of every tool. */
 const PATHS = ["/mcp", "/mcp/"];
 const WITH_TOKENS = { tokens: true };
 /** The longest that a timer can wait. */

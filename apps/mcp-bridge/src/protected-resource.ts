@@ -2,6 +2,10 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Auth, Oidc, Refusal } from "@toolbus/access";
 
+/**
+ * @route /.well-known/oauth-protected-resource With an OIDC issuer, the bridge tells MCP clients where to sign in: here,
+ * and with `/mcp` added.
+ */
 const WELL_KNOWN = "/.well-known/oauth-protected-resource";
 /** An audience that is the bridge's own address, and fit to be quoted in a header. */
 const ENDPOINT = /^(https?:\/\/[!#-[\]-~]+)\/mcp$/;

@@ -49,7 +49,7 @@ const dayList = z.array(z.iso.date("must be a day written as YYYY-MM-DD"), "must
  * A return policy's file: JSON in UTF-8, or UTF-16 with a byte order mark. A wrong one stops the worker, with every
  * wrong field named.
  */
-const policySchema = z.strictObject({
+export const policySchema = z.strictObject({
   extends: builtInName
     .optional()
     .describe(

@@ -4,6 +4,24 @@ import { errorOf, type ToolResult } from "./result.ts";
 
 const LATENCY_BUCKETS_S = [0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60];
 
+const labelNames = ["tool"];
+
+const METRICS = {
+  client: {
+    calls: { name: "toolbus_client_calls_total", help: "Finished calls by a bridge or a tool.", labelNames },
+    inFlight: { name: "toolbus_client_calls_in_flight", help: "Unfinished calls by a bridge or a tool.", labelNames },
+    errors: { name: "toolbus_client_errors_total", help: "Failed calls by a bridge or a tool.", labelNames: ["tool", "code"] },
+    resends: { name: "toolbus_client_resends_total", help: "Calls sent again.", labelNames },
+    duration: { name: "toolbus_client_call_duration_seconds", help: "How long calls took, waits and resends included.", labelNames, buckets: LATENCY_BUCKETS_S },
+  },
+  worker: {
+    calls: { name: "toolbus_worker_calls_total", help: "Calls that this replica has finished.", labelNames },
+    inFlight: { name: "toolbus_worker_calls_in_flight", help: "Calls that this replica is running.", labelNames },
+    errors: { name: "toolbus_worker_errors_total", help: "Calls that failed on this replica.", labelNames: ["tool", "code"] },
+    duration: { name: "toolbus_worker_call_duration_seconds", help: "How long calls took on this replica.", labelNames, buckets: LATENCY_BUCKETS_S },
+  },
+};
+
 /** One tool's figures in this process. Calls add to plain numbers, which Prometheus reads when it scrapes. */
 export interface Counters {
   calls: number;
@@ -23,7 +41,7 @@ const MAX_ERROR_CODES = 32;
 
 const METERS = new WeakMap<Telemetry, Partial<Record<Side, Meter>>>();
 
-type Side = "client" | "worker";
+type Side = keyof typeof METRICS;
 
 /** A service's figures for the calls that it makes, or for those that it serves. */
 export function meterOf(telemetry: Telemetry, side: Side): Meter {
@@ -34,12 +52,8 @@ export function meterOf(telemetry: Telemetry, side: Side): Meter {
 
 function createMeter({ metrics }: Telemetry, side: Side): Meter {
   const byTool = new Map<string, Counters>();
-  const about = (name: string, help: string): { name: string; help: string; labelNames: string[]; registers: [] } => ({
-    name: `toolbus_${side}_${name}`,
-    help,
-    labelNames: ["tool"],
-    registers: [],
-  });
+  const own = METRICS[side];
+  const registers: [] = [];
 
   function expose(
     metric: Counter | Gauge,
@@ -52,19 +66,13 @@ function createMeter({ metrics }: Telemetry, side: Side): Meter {
     };
     metrics.registerMetric(Object.assign(metric, { collect }));
   }
-  expose(new Counter(about("calls_total", "Finished tool calls.")), (tool, { calls }) => [[{ tool }, calls]]);
-  expose(new Gauge(about("calls_in_flight", "Unfinished tool calls.")), (tool, { inFlight }) => [[{ tool }, inFlight]]);
-  expose(
-    new Counter({ ...about("errors_total", "Failed tool calls."), labelNames: ["tool", "code"] }),
-    (tool, { errors }) => [...errors].map(([code, count]) => [{ tool, code }, count]),
-  );
+  expose(new Counter({ ...own.calls, registers }), (tool, { calls }) => [[{ tool }, calls]]);
+  expose(new Gauge({ ...own.inFlight, registers }), (tool, { inFlight }) => [[{ tool }, inFlight]]);
+  expose(new Counter({ ...own.errors, registers }), (tool, { errors }) => [...errors].map(([code, count]) => [{ tool, code }, count]));
   if (side === "client") {
-    expose(new Counter(about("resends_total", "Calls sent again.")), (tool, { resends }) => [[{ tool }, resends]]);
+    expose(new Counter({ ...METRICS.client.resends, registers }), (tool, { resends }) => [[{ tool }, resends]]);
   }
-  const latency = new Histogram({
-    ...about("call_duration_seconds", "How long tool calls took."),
-    buckets: LATENCY_BUCKETS_S,
-  });
+  const latency = new Histogram({ ...own.duration, registers });
   metrics.registerMetric(latency);
 
   function createCounters(tool: string): Counters {

@@ -66,6 +66,11 @@ export async function serveHttp(options: HttpOptions): Promise<HttpService> {
     response.writeHead(200, { "content-type": options.metrics.contentType }).end(text);
   }
 
+  /**
+   * @route /healthz 200 while the process runs. Every service has it, and a worker on `TOOLBUS_WORKER_PORT`.
+   * @route /readyz Likewise: 200 when the service can work, else 503 with the reason.
+   * @route /metrics Likewise: its metrics, for Prometheus.
+   */
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
     const path = pathOf(request);
     if (path === "/healthz") sendJson(response, 200, { status: "ok" });

@@ -13,7 +13,7 @@ const LIMIT = {
 };
 const REMAINING = {
   name: "toolbus_upstream_budget_remaining",
-  help: "Requests that all replicas together may still send in this minute.",
+  help: "Requests that all replicas together may still send in this minute, and 0 during a pause. A budget of 150 or more is spread evenly, so it falls only by the requests that wait.",
   labelNames: ["upstream"],
 };
 

@@ -9,7 +9,7 @@ import { policySchema } from "@toolbus/orders-worker/policy";
 import { described } from "../faults.ts";
 import { type Field, fieldsOf, fieldTable, type Schema, schemaOf } from "../fields.ts";
 import { type Blocks, code, codes, link, type Page, prose, sections, table } from "../markdown.ts";
-import { ROOT, read } from "../source.ts";
+import { commentAbove, constantNamed, docOf, parseSource, propertiesOf, ROOT, read } from "../source.ts";
 
 const CHART = "deploy/helm/values.schema.json";
 
@@ -29,9 +29,20 @@ function kindsTable(kinds: Record<string, unknown>): string {
   return `Each has one of ${codes(Object.keys(kinds))}.\n\n${fieldTable(fields)}`;
 }
 
+function orderColumns(): Blocks {
+  const source = parseSource("apps/orders-worker/src/import/layouts/layouts.ts");
+  const { statement, value } = constantNamed(source, "OWN_NAMES");
+  const meanings = new Map(propertiesOf(value).map(({ name, property }) => [name, docOf(source, property)]));
+  const rows = FIELDS.map((field) => [
+    code(field),
+    prose(meanings.get(field)),
+    prose(namesOf(field, OWN_LAYOUT).filter((name) => name !== field).join(", ")),
+  ]);
+  return [prose(docOf(source, statement)), table(["Field", "Meaning", "Other names"], rows)];
+}
+
 export function files(): Page {
   const project = schemaOf(projectJsonSchema());
-  const columns = FIELDS.map((field) => [code(field), prose(namesOf(field, OWN_LAYOUT).join(", "))]);
   return {
     title: "Files",
     from: "the schemas that read them. `?` marks an optional field",
@@ -48,9 +59,10 @@ export function files(): Page {
       "## An evaluation case",
       schemaBlocks(schemaOf(caseSchema)),
       "## A return policy",
+      prose(commentAbove("apps/orders-worker/src/policy.ts", "policySchema")),
       schemaBlocks(schemaOf(policySchema)),
       "## An export of orders",
-      table(["Field", "Column names, most trusted first"], columns),
+      orderColumns(),
     ],
   };
 }

@@ -3,7 +3,7 @@ import { orchestratorSettings } from "@toolbus/orchestrator/settings";
 import { readSettings, SETTING_GROUPS, type SettingsSchema } from "@toolbus/runtime/settings";
 import { parse } from "yaml";
 import { z } from "zod";
-import { described } from "../faults.ts";
+import { described, unique } from "../faults.ts";
 import { fieldsOf, rangeOf, schemaOf } from "../fields.ts";
 import { code, link, type Page, prose, sections, table } from "../markdown.ts";
 import { read } from "../source.ts";
@@ -27,18 +27,20 @@ function written(value: unknown): string {
 }
 
 export function settings(): Page {
+  const examples = new Set(manifests.flatMap(({ settings: own = [] }) => own));
   const groups: (readonly [string, SettingsSchema])[] = [
     ...Object.entries(SETTING_GROUPS).map(([group, shape]) => [group, z.object(shape)] as const),
     ["The agent", orchestratorSettings],
-    ...manifests.flatMap(({ settings: own = [] }) => own.map((schema) => ["The examples", schema] as const)),
+    ...[...examples].map((schema) => ["The examples", schema] as const),
   ];
   const inCompose = composeUse();
   const all = groups.flatMap(([group, schema]) => {
     const unset: Record<string, unknown> = readSettings({}, schema);
     return fieldsOf(schemaOf(schema)).map((field) => ({ group, ...field, fallback: field.schema.default ?? unset[field.path] }));
   });
-  // Several services may read one variable. The first describes it.
-  const firsts = all.filter((each) => each === all.find(({ path }) => path === each.path));
+  // Several services may read one variable. One of them describes it.
+  const explained = unique(all.filter(({ schema }) => schema.description).map((each) => ({ ...each, name: each.path, place: each.group })));
+  for (const { path } of all) described(`The setting ${path}`, explained.find(({ name }) => name === path)?.schema.description);
   return {
     title: "Settings",
     from: `the settings' schemas and ${link("docker-compose.yml", "docker-compose.yml")}`,
@@ -46,14 +48,14 @@ export function settings(): Page {
       "Settings are environment variables, also read from `.env` in the working folder. The environment wins, an empty " +
         "value counts as unset, and a switch is `1` or `0`. The Compose column says whether Compose takes a setting " +
         "from `.env`, or has a fixed value for it. Each Compose file lists the variables that only it reads.",
-      sections(firsts, ({ group }) => group, (group) =>
+      sections(explained, ({ group }) => group, (group) =>
         table(
           ["Setting", "Default", "Compose", "Meaning"],
           group.map(({ path, schema, fallback }) => [
             code(path),
             written(fallback) && code(written(fallback)),
             inCompose(path),
-            [prose(described(`The setting ${path}`, schema.description)), rangeOf(schema) && `(${rangeOf(schema)})`].join(" ").trim(),
+            [prose(schema.description), rangeOf(schema) && `(${rangeOf(schema)})`].join(" ").trim(),
           ]),
         ),
       ),

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { fail, unique } from "../faults.ts";
 import { fieldTable, schemaOf } from "../fields.ts";
 import { type Blocks, code, link, number, type Page, prose, sections, table } from "../markdown.ts";
-import { constantsOf, docOf, evaluate, parseSource, type Source, sourcesWith, visit } from "../source.ts";
+import { constantNamed, constantsOf, docOf, evaluate, parseSource, type Source, sourcesWith, visit } from "../source.ts";
 import { commentedFields } from "./protocol.ts";
 
 const FORMS = {
@@ -110,7 +110,7 @@ export function errors(sources: Source[]): Page {
 
 export function events(sources: Source[]): Page {
   const source = parseSource("libs/bus/src/event.ts");
-  const declared = constantsOf(source).find(({ name }) => name === "eventSchema") ?? fail(source.path, "it has no eventSchema");
+  const declared = constantNamed(source, "eventSchema");
   return {
     title: "Events",
     from: `\`@event\` comments and ${link("event.ts", source.path)}`,
