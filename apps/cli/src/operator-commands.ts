@@ -78,11 +78,7 @@ function addUsageCommand(program: Command): void {
   program
     .command("usage")
     .description("print tool calls, runs and the model's tokens")
-    .option(
-      "--by <a,b>",
-      "group by any of day, key, user and assistant (default: all but day)",
-      read.usageLabels,
-    )
+    .option("--by <a,b>", "group by any of day, key, user and assistant (default: all but day)", read.usageLabels)
     .option("--since <time>", "from a day (UTC), given as 2030-01-31 or as 12h, 7d and so on (default: 30d)", read.day)
     .option("--json", "print it as JSON")
     .addHelpText(

@@ -13,13 +13,14 @@ import * as read from "./arguments.ts";
 const examples = (): readonly Manifest[] => (inProject() ? [] : manifests);
 
 const sample = (): Option =>
-  new Option("--sample", "use built-in sample data instead of the network, and never join a live stack").hideHelp(inProject());
+  new Option("--sample", "use built-in sample data instead of the network").hideHelp(inProject());
 const ASSISTANT = ["--assistant <name>", "whom to ask (default: the one called default, or else the first)"] as const;
 const THREAD = ["--thread <id>", "continue this conversation", read.id] as const;
 
 const WHICH_STACK = `
 It joins the stack that answers at the orchestrator's address, Compose's too, or starts one.
-Without a terminal, a run that waits for approval or an answer is printed, and the exit code is 0.`;
+With --sample it never joins a live one. Without a terminal, a run that waits for approval or an
+answer is printed, and the exit code is 0.`;
 
 const WHICH_NATS = `
 It goes straight to NATS, and on the private server starts any worker that is missing. Compose
@@ -38,6 +39,7 @@ A boolean is y or n (是 or 否). A time without an offset is on your own clock.
 const CONVENTIONS = `
 Settings are environment variables, also read from .env in the working folder. TOOLBUS_PROJECT,
 which .env cannot set, names a project's folder to work in instead.
+
 Answers go to stdout, and progress and logs to stderr. The exit code is 0 for success, 1 for
 failure and 2 for wrong usage.`;
 
@@ -79,7 +81,10 @@ function addAgentCommands(program: Command): void {
     .option(...ASSISTANT)
     .option(...THREAD)
     .addOption(sample())
-    .option("--json", "print one object: status, answer, model, runId, threadId, traceId, steps, and any pending, unverified and tokens")
+    .option(
+      "--json",
+      "print one object: status, answer, model, runId, threadId, traceId, steps, and any pending, unverified and tokens",
+    )
     .addHelpText("after", WHICH_STACK)
     .action((words: string[], options) =>
       once(options, async (session) => (await import("./commands/ask.ts")).ask(session, words.join(" "), options)),
@@ -104,9 +109,14 @@ function addAgentCommands(program: Command): void {
       .command(verb)
       .description(description)
       .argument("<run>", "the run's id", read.id)
-      .option("--call <id>", "only this call, and not whatever is open, so that a script can retry; may be repeated", read.ids)
+      .option(
+        "--call <id>",
+        "only this call, and not whatever is open, so that a script can retry; may be repeated",
+        read.ids,
+      )
       .addOption(sample())
       .option("--json", "print one JSON object")
+      .addHelpText("after", WHICH_STACK)
       .action((runId: string, options) =>
         once(options, async (session) =>
           (await import("./commands/approve.ts")).decide(session, runId, verb === "approve", options),
@@ -119,7 +129,11 @@ function addAgentCommands(program: Command): void {
     .command("answer")
     .description("answer the question that a tool asked in a run, and show the rest of it")
     .argument("<run>", "the run's id", read.id)
-    .argument("[json]", "the answer, as a JSON object ({} if it has no fields); without it, each field is prompted for", read.jsonObject)
+    .argument(
+      "[json]",
+      "the answer, as a JSON object ({} if it has no fields); without it, each field is prompted for",
+      read.jsonObject,
+    )
     .option("--call <id>", "the id of the question to answer; needed when several are open", read.id)
     .addOption(sample())
     .option("--json", "print one JSON object")

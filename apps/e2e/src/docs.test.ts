@@ -27,10 +27,23 @@ function tokensOf(page) {
 
 /** The settings that Compose does not take from `.env`, by the reason. */
 const HELD_BACK = {
-  "it sets them itself": ["NATS_URL", "TOOLBUS_HOST", "TOOLBUS_WORKER_PORT", "TOOLBUS_MCP_URL", "TOOLBUS_OPEN", "OTEL_EXPORTER_OTLP_ENDPOINT"],
+  "it sets them itself": [
+    "NATS_URL",
+    "TOOLBUS_HOST",
+    "TOOLBUS_WORKER_PORT",
+    "TOOLBUS_MCP_URL",
+    "TOOLBUS_OPEN",
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+  ],
   "it uses them for the published ports": ["TOOLBUS_BRIDGE_PORT", "TOOLBUS_ORCHESTRATOR_PORT"],
   "it runs its own NATS": ["NATS_CREDS", "TOOLBUS_DATA_DIR", "TOOLBUS_STORAGE_REPLICAS"],
-  "it runs its own Jaeger": ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_PROTOCOL", "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "OTEL_TRACES_EXPORTER", "OTEL_SDK_DISABLED"],
+  "it runs its own Jaeger": [
+    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_PROTOCOL",
+    "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL",
+    "OTEL_TRACES_EXPORTER",
+    "OTEL_SDK_DISABLED",
+  ],
   "only commands read them": ["TOOLBUS_ORCHESTRATOR_URL", "TOOLBUS_API_KEY"],
 };
 

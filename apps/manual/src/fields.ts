@@ -1,6 +1,6 @@
 // A JSON Schema as a table of fields.
 import { z } from "zod";
-import { code, number, prose, table } from "./markdown.ts";
+import { type Blocks, code, number, prose, table } from "./markdown.ts";
 
 /** The keywords that the manual shows. */
 export interface Schema {
@@ -35,8 +35,7 @@ export function schemaOf(schema: unknown, io: "input" | "output" = "input"): Sch
   return asSchema(schema instanceof z.ZodType ? z.toJSONSchema(schema, { io, unrepresentable: "any" }) : schema);
 }
 
-const variantsOf = (schema: Schema): Schema[] =>
-  (schema.anyOf ?? schema.oneOf)?.filter(({ type }) => type !== "null").flatMap(variantsOf) ?? [schema];
+const variantsOf = (schema: Schema): Schema[] => (schema.anyOf ?? schema.oneOf)?.flatMap(variantsOf) ?? [schema];
 
 const literal = (value: unknown): string => code(typeof value === "string" && value ? value : JSON.stringify(value));
 
@@ -50,7 +49,10 @@ export function typeOf(schema: Schema): string {
   const names = variantsOf(schema).flatMap((each) => {
     if (each.$ref) return code(each.$ref.replace(/.*\//, ""));
     if (each.enum ?? "const" in each) return (each.enum ?? [each.const]).map(literal);
-    if (each.items) return typeOf(each.items).replace(/^.*,.*$/, "($&)").concat("[]");
+    if (each.items)
+      return typeOf(each.items)
+        .replace(/^.*,.*$/, "($&)")
+        .concat("[]");
     return [each.format ?? each.type ?? "any"].flat().map((name) => `${name} ${rangeOf(each)}`.trim());
   });
   return [...new Set(names)].join(", ");
@@ -69,12 +71,31 @@ export function fieldsOf(schema: Schema, parent = ""): Field[] {
   ]);
 }
 
-export function fieldTable(fields: Field[], header = "Field"): string {
-  const rows = fields.map(({ path, optional, schema }) => [
-    code(optional ? `${path}?` : path),
-    typeOf(schema),
-    schema.default === undefined ? "" : literal(schema.default),
-    prose(schema.description),
-  ]);
-  return table([header, "Type", "Default", "Meaning"], rows);
+/** The names alone, as in `city, stops[] { name, hours? }`. */
+export function outlineOf({ properties = {}, required }: Schema): string {
+  return Object.entries(properties)
+    .map(([name, field]) => {
+      const inner = outlineOf(field.items ?? field);
+      return `${name}${field.items ? "[]" : ""}${required?.includes(name) ? "" : "?"}${inner && ` {${inner}}`}`;
+    })
+    .join(", ");
+}
+
+const nameOf = ({ path, optional }: Field): string => code(optional ? `${path}?` : path);
+
+const typeAndDefault = ({ schema }: Field): string =>
+  `${typeOf(schema)}${schema.default === undefined ? "" : ` = ${literal(schema.default)}`}`;
+
+/** A row for each field that has a description, and one line for the rest. */
+export function fieldBlocks(fields: Field[], header = "Field"): Blocks {
+  const explained = fields.filter(({ schema }) => schema.description);
+  const plain = fields.filter(({ schema }) => !schema.description);
+  const list = plain.map((field) => `${nameOf(field)} (${typeAndDefault(field)})`).join(", ");
+  return [
+    table(
+      [header, "Type", "Meaning"],
+      explained.map((field) => [nameOf(field), typeAndDefault(field), prose(field.schema.description)]),
+    ),
+    list && `${explained.length > 0 ? "Also" : `${header}s:`} ${list}.`,
+  ];
 }

@@ -29,5 +29,7 @@ export async function referencePages(): Promise<Record<string, string>> {
     storage: storage(tagged),
     tools: await tools(),
   };
-  return Object.fromEntries(Object.entries(pages).flatMap(([name, page]) => (page ? [[`${name}.md`, render(page)]] : [])));
+  return Object.fromEntries(
+    Object.entries(pages).flatMap(([name, page]) => (page ? [[`${name}.md`, render(page)]] : [])),
+  );
 }

@@ -8,7 +8,9 @@ export const weatherSettings = z
     ACCUWEATHER_API_KEY: text.describe("Selects AccuWeather instead of Open-Meteo."),
     TOOLBUS_ACCUWEATHER_URL: origin("https://dataservice.accuweather.com").describe("AccuWeather's origin."),
     OPEN_METEO_API_KEY: text,
-    TOOLBUS_OPEN_METEO_URL: httpUrl("https://api.open-meteo.com").optional().describe("The origin of Open-Meteo's forecasts."),
+    TOOLBUS_OPEN_METEO_URL: httpUrl("https://api.open-meteo.com")
+      .optional()
+      .describe("The origin of Open-Meteo's forecasts."),
   })
   .transform((given) => ({
     ...given,

@@ -10,15 +10,33 @@ const METRICS = {
   client: {
     calls: { name: "toolbus_client_calls_total", help: "Finished calls by a bridge or a tool.", labelNames },
     inFlight: { name: "toolbus_client_calls_in_flight", help: "Unfinished calls by a bridge or a tool.", labelNames },
-    errors: { name: "toolbus_client_errors_total", help: "Failed calls by a bridge or a tool.", labelNames: ["tool", "code"] },
+    errors: {
+      name: "toolbus_client_errors_total",
+      help: "Failed calls by a bridge or a tool.",
+      labelNames: ["tool", "code"],
+    },
     resends: { name: "toolbus_client_resends_total", help: "Calls sent again.", labelNames },
-    duration: { name: "toolbus_client_call_duration_seconds", help: "How long calls took, waits and resends included.", labelNames, buckets: LATENCY_BUCKETS_S },
+    duration: {
+      name: "toolbus_client_call_duration_seconds",
+      help: "How long calls took, waits and resends included.",
+      labelNames,
+      buckets: LATENCY_BUCKETS_S,
+    },
   },
   worker: {
     calls: { name: "toolbus_worker_calls_total", help: "Calls that this replica has finished.", labelNames },
     inFlight: { name: "toolbus_worker_calls_in_flight", help: "Calls that this replica is running.", labelNames },
-    errors: { name: "toolbus_worker_errors_total", help: "Calls that failed on this replica.", labelNames: ["tool", "code"] },
-    duration: { name: "toolbus_worker_call_duration_seconds", help: "How long calls took on this replica.", labelNames, buckets: LATENCY_BUCKETS_S },
+    errors: {
+      name: "toolbus_worker_errors_total",
+      help: "Calls that failed on this replica.",
+      labelNames: ["tool", "code"],
+    },
+    duration: {
+      name: "toolbus_worker_call_duration_seconds",
+      help: "How long calls took on this replica.",
+      labelNames,
+      buckets: LATENCY_BUCKETS_S,
+    },
   },
 };
 
@@ -68,7 +86,9 @@ function createMeter({ metrics }: Telemetry, side: Side): Meter {
   }
   expose(new Counter({ ...own.calls, registers }), (tool, { calls }) => [[{ tool }, calls]]);
   expose(new Gauge({ ...own.inFlight, registers }), (tool, { inFlight }) => [[{ tool }, inFlight]]);
-  expose(new Counter({ ...own.errors, registers }), (tool, { errors }) => [...errors].map(([code, count]) => [{ tool, code }, count]));
+  expose(new Counter({ ...own.errors, registers }), (tool, { errors }) =>
+    [...errors].map(([code, count]) => [{ tool, code }, count]),
+  );
   if (side === "client") {
     expose(new Counter({ ...METRICS.client.resends, registers }), (tool, { resends }) => [[{ tool }, resends]]);
   }

@@ -12,18 +12,33 @@ export const openMeteoUrl = (api: string, key: string | undefined): string =>
 
 export const placesSettings = z
   .object({
-    OPEN_METEO_API_KEY: text.describe("A paid key, since the free service is non-commercial. Forecasts and the geocoder send it, by default " + "to the `customer-` hosts."),
-    TOOLBUS_GEOCODING_URL: httpUrl("https://geocoding-api.open-meteo.com").optional().describe("The origin of Open-Meteo's geocoder."),
+    OPEN_METEO_API_KEY: text.describe(
+      "A paid key, since the free service is non-commercial. Forecasts and the geocoder send it, by default " +
+        "to the `customer-` hosts.",
+    ),
+    TOOLBUS_GEOCODING_URL: httpUrl("https://geocoding-api.open-meteo.com")
+      .optional()
+      .describe("The origin of Open-Meteo's geocoder."),
     TOOLBUS_WIKIVOYAGE_URL: z
       .string()
       .refine(
         (url) => /^https?:$/.test(URL.parse(url.replaceAll("{lang}", "en"))?.protocol ?? ""),
         `must be the address of a MediaWiki API, such as ${WIKIVOYAGE_URL}`,
       )
-      .default(WIKIVOYAGE_URL).describe("A MediaWiki API. `{lang}` becomes `en` or `zh`."),
+      .default(WIKIVOYAGE_URL)
+      .describe("A MediaWiki API. `{lang}` becomes `en` or `zh`."),
     TOOLBUS_CONTACT: text,
-    TOOLBUS_WIKIVOYAGE_RATE: wholeNumber(1, 100_000_000).optional().describe(`Requests to it a minute, for all replicas together. With \`TOOLBUS_CONTACT\`, the default is ${WIKIVOYAGE_RATE.withContact}.`),
-    TOOLBUS_GEOCODING_RATE: wholeNumber(1, 100_000_000).default(300).describe("Geocoder requests a minute, for all replicas together. The default is half of Open-Meteo's limit, " + "which forecasts count against too."),
+    TOOLBUS_WIKIVOYAGE_RATE: wholeNumber(1, 100_000_000)
+      .optional()
+      .describe(
+        `Requests to it a minute, for all replicas together. With \`TOOLBUS_CONTACT\`, the default is ${WIKIVOYAGE_RATE.withContact}.`,
+      ),
+    TOOLBUS_GEOCODING_RATE: wholeNumber(1, 100_000_000)
+      .default(300)
+      .describe(
+        "Geocoder requests a minute, for all replicas together. The default is half of Open-Meteo's limit, " +
+          "which forecasts count against too.",
+      ),
   })
   .transform(({ TOOLBUS_CONTACT: contact, ...given }) => ({
     ...given,

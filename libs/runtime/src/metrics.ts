@@ -39,7 +39,11 @@ export function exposeGauge(registry: Registry, about: About, labels: Labels, re
   Object.assign(gauge, { collect: () => Promise.all([...series].map(sample)) });
 }
 
-const REFUSALS = { name: "toolbus_refusals_total", help: "Requests that the bridge or the orchestrator turned away, by error code. Absent until the first.", labelNames: ["cause"] };
+const REFUSALS = {
+  name: "toolbus_refusals_total",
+  help: "Requests that the bridge or the orchestrator turned away, by error code. Absent until the first.",
+  labelNames: ["cause"],
+};
 
 /** `cause` is one of our own error codes. */
 export function countRefusal(registry: Registry, cause: string): void {

@@ -2,7 +2,17 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { described, unique } from "../faults.ts";
 import { type Blocks, code, codes, link, type Page, prose, table } from "../markdown.ts";
-import { constantsOf, docOf, evaluate, parseSource, placeOf, propertiesOf, read, sourcesWith, visit } from "../source.ts";
+import {
+  constantsOf,
+  docOf,
+  evaluate,
+  parseSource,
+  placeOf,
+  propertiesOf,
+  read,
+  sourcesWith,
+  visit,
+} from "../source.ts";
 
 const ALERTS = "deploy/prometheus/alerts.yml";
 const ATTRIBUTES = "libs/runtime/src/attributes.ts";
@@ -13,7 +23,9 @@ function metricTable(): string {
   for (const source of sourcesWith(/\bhelp:/)) {
     visit(source, {
       ObjectExpression(object) {
-        const { name, help, labelNames, buckets } = Object.fromEntries(propertiesOf(object).map((each) => [each.name, each.value]));
+        const { name, help, labelNames, buckets } = Object.fromEntries(
+          propertiesOf(object).map((each) => [each.name, each.value]),
+        );
         if (!name || !help) return;
         const metric = String(evaluate(source, name));
         const kind = buckets ? "histogram" : metric.endsWith("_total") ? "counter" : "gauge";
@@ -24,7 +36,10 @@ function metricTable(): string {
     });
   }
   const sorted = unique(found).toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  return table(["Metric", "Type", "Labels", "Meaning"], sorted.map(({ cells }) => cells));
+  return table(
+    ["Metric", "Type", "Labels", "Meaning"],
+    sorted.map(({ cells }) => cells),
+  );
 }
 
 const ruleSchema = z.object({
@@ -36,23 +51,30 @@ const ruleSchema = z.object({
 
 function alertTable(): string {
   const { groups } = z.object({ groups: z.array(z.object({ rules: z.array(ruleSchema) })) }).parse(parse(read(ALERTS)));
-  const rows = groups.flatMap(({ rules }) => rules).map(({ alert, for: lasting, labels, annotations }) => {
-    const text = `${annotations.summary} ${described(`${ALERTS}: ${alert}`, annotations.description)}`;
-    return [code(alert), labels.severity, lasting, prose(text.replace(/\{\{ \$labels\.(\w+) \}\}/g, "`$1`"))];
-  });
+  const rows = groups
+    .flatMap(({ rules }) => rules)
+    .map(({ alert, for: lasting, labels, annotations }) => {
+      const text = `${annotations.summary} ${described(`${ALERTS}: ${alert}`, annotations.description)}`;
+      return [code(alert), labels.severity, lasting, prose(text.replace(/\{\{ \$labels\.(\w+) \}\}/g, "`$1`"))];
+    });
   return table(["Alert", "Severity", "After", "Meaning"], rows);
 }
 
 /** Toolbus's own attributes need a comment. OpenTelemetry's have one only where there is something to add. */
 function attributeBlocks(): Blocks {
   const source = parseSource(ATTRIBUTES);
-  const attributes = constantsOf(source).flatMap(({ value }) => propertiesOf(value)).map(({ value, property }) => {
-    const [name, text] = [String(evaluate(source, value)), docOf(source, property)];
-    return { name, text: name.startsWith("toolbus.") ? described(placeOf(source, property), text) : text };
-  });
+  const attributes = constantsOf(source)
+    .flatMap(({ value }) => propertiesOf(value))
+    .map(({ value, property }) => {
+      const [name, text] = [String(evaluate(source, value)), docOf(source, property)];
+      return { name, text: name.startsWith("toolbus.") ? described(placeOf(source, property), text) : text };
+    });
   return [
     "“With content” means with `OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT`.",
-    table(["Attribute", "Meaning"], attributes.filter(({ text }) => text).map(({ name, text }) => [code(name), prose(text)])),
+    table(
+      ["Attribute", "Meaning"],
+      attributes.filter(({ text }) => text).map(({ name, text }) => [code(name), prose(text)]),
+    ),
     `As OpenTelemetry defines them: ${codes(attributes.filter(({ text }) => !text).map(({ name }) => name))}.`,
   ];
 }
@@ -63,8 +85,8 @@ export function metrics(): Page {
     from: `each metric's declaration, ${link("alerts.yml", ALERTS)} and ${link("attributes.ts", ATTRIBUTES)}`,
     body: [
       "## Metrics",
-      "No label holds a user's text or an id. Every replica reports the same figure for the whole fleet, so take its " +
-        "`max`, not its sum. Such a figure is left out while NATS cannot give it.",
+      "No label holds a user's text or an id. Every replica reports the fleet's gauges and budgets alike, so take " +
+        "their `max`, not their sum. They are left out while NATS cannot give them.",
       metricTable(),
       "## Alerts",
       alertTable(),

@@ -1,7 +1,7 @@
 import * as wire from "@toolbus/bus/protocol";
 import type { Node } from "oxc-parser";
 import { z } from "zod";
-import { asSchema, type Field, fieldsOf, fieldTable, type Schema, typeOf } from "../fields.ts";
+import { asSchema, type Field, fieldsOf, fieldBlocks, type Schema, typeOf } from "../fields.ts";
 import { code, link, type Page, prose, table } from "../markdown.ts";
 import { constantsOf, docOf, parseSource, propertiesOf, type Source } from "../source.ts";
 
@@ -23,7 +23,8 @@ export function commentedFields(source: Source, declaration: Node | undefined, s
 function subjectPatterns(source: Source): string[][] {
   return source.program.body.flatMap((statement) => {
     const declaration = statement.type === "ExportNamedDeclaration" && statement.declaration;
-    if (!declaration || declaration.type !== "FunctionDeclaration" || !declaration.id?.name.endsWith("Subject")) return [];
+    if (!declaration || declaration.type !== "FunctionDeclaration" || !declaration.id?.name.endsWith("Subject"))
+      return [];
     const make = exported[declaration.id.name];
     const names = declaration.params.map((each) => (each.type === "Identifier" ? each.name.toUpperCase() : ""));
     return typeof make === "function" ? [[code(make(...names)), prose(docOf(source, statement))]] : [];
@@ -36,14 +37,16 @@ export function protocol(): Page {
     .filter(({ name }) => name in exported)
     .map((each) => ({ ...each, is: exported[each.name], text: prose(docOf(source, each.statement)) }));
   const subjects = constants.filter(({ name }) => name.endsWith("_SUBJECT"));
-  const names = constants.filter((each) => !subjects.includes(each) && ["string", "number"].includes(typeof each.is) && !each.name.startsWith("MAX_"));
+  const names = constants.filter(
+    (each) =>
+      !subjects.includes(each) && ["string", "number"].includes(typeof each.is) && !each.name.startsWith("MAX_"),
+  );
   const keys: Record<string, string> = wire.META;
   const metadata = propertiesOf(constants.find(({ is }) => is === keys)?.value);
 
   // In a registry, one message refers to another by name.
   const registry = z.registry<{ id: string }>();
-  const idOf = (name: string): string => name.replace(/Schema$/, "");
-  for (const { name, is } of constants) if (is instanceof z.ZodType) registry.add(is, { id: idOf(name) });
+  for (const { name, is } of constants) if (is instanceof z.ZodType) registry.add(is, { id: name });
   const { schemas } = z.toJSONSchema(registry, { io: "input", unrepresentable: "any" });
 
   return {
@@ -51,16 +54,31 @@ export function protocol(): Page {
     from: `${link("protocol.ts", PROTOCOL)}. \`?\` marks an optional field`,
     body: [
       "## Subjects",
-      table(["Subject", "Meaning"], [...subjectPatterns(source), ...subjects.map(({ is, text }) => [code(String(is)), text])]),
+      table(
+        ["Subject", "Meaning"],
+        [...subjectPatterns(source), ...subjects.map(({ is, text }) => [code(String(is)), text])],
+      ),
       "## Constants",
-      table(["Name", "Value", "Meaning"], names.map(({ name, is, text }) => [code(name), code(String(is)), text])),
+      table(
+        ["Name", "Value", "Meaning"],
+        names.map(({ name, is, text }) => [code(name), code(String(is)), text]),
+      ),
       "## Metadata",
-      table(["Key", "Meaning"], metadata.map(({ name, property }) => [code(keys[name] ?? name), prose(docOf(source, property))])),
+      table(
+        ["Key", "Meaning"],
+        metadata.map(({ name, property }) => [code(keys[name] ?? name), prose(docOf(source, property))]),
+      ),
       "## Messages",
-      constants.filter(({ is }) => is instanceof z.ZodType).map(({ name, value, text }) => {
-        const schema = asSchema(schemas[idOf(name)]);
-        return [`### ${idOf(name)}`, text, fieldTable(commentedFields(source, value, schema)) || `Type: ${typeOf(schema)}.`];
-      }),
+      constants
+        .filter(({ is }) => is instanceof z.ZodType)
+        .map(({ name, value, text }) => {
+          const schema = asSchema(schemas[name]);
+          return [
+            `### ${name}`,
+            text,
+            schema.properties ? fieldBlocks(commentedFields(source, value, schema)) : `Type: ${typeOf(schema)}.`,
+          ];
+        }),
     ],
   };
 }

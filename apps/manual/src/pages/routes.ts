@@ -1,7 +1,7 @@
 import { openApiDocument } from "@toolbus/orchestrator/openapi";
 import { z } from "zod";
-import { asSchema, fieldsOf, fieldTable, typeOf } from "../fields.ts";
-import { type Blocks, code, type Page, prose, sentence, table } from "../markdown.ts";
+import { asSchema, type Field, fieldBlocks, fieldsOf, type Schema, typeOf } from "../fields.ts";
+import { type Blocks, code, firstTime, type Page, prose, sentence, table } from "../markdown.ts";
 import type { Source } from "../source.ts";
 import { namedTags } from "./tags.ts";
 
@@ -49,27 +49,42 @@ function operationBlocks(route: string, operation: z.infer<typeof operationSchem
   return [`### ${code(route)}`, facts.filter(Boolean).join(" "), items.map((item) => `- ${item}`).join("\n")];
 }
 
+/** A schema and its fields. Those of a union of events are named by the event, as in `RUN_ERROR.code`. */
+function variantFields(name: string, whole: Schema): Field[] {
+  return (whole.oneOf ?? whole.anyOf ?? [whole]).flatMap((variant) => {
+    const { name: custom, type } = variant.properties ?? {};
+    const label = variant === whole ? name : (custom?.const ?? type?.const);
+    const path = typeof label === "string" ? label : name;
+    return [{ path, optional: false, schema: variant }, ...fieldsOf(variant, path)];
+  });
+}
+
 export function routes(tagged: Source[]): Page {
   const { info, paths, components } = documentSchema.parse(openApiDocument());
+  const isNew = firstTime();
   const explained = Object.entries(components.schemas)
     // An evaluation case is a file too, and files.md has it.
     .filter(([name]) => name !== "Case")
-    .flatMap(([name, each]) => fieldsOf(each, name))
-    .filter((field) => field.schema.description)
-    .filter((field, _, all) => field === all.find((other) => other.schema.description === field.schema.description));
+    .flatMap(([name, each]) => variantFields(name, each))
+    .filter(({ schema: { description } }) => description && isNew(description));
   return {
     title: "Routes",
     from: "the OpenAPI document, which the orchestrator serves with every schema at `/v1/openapi.json`, and `@route` comments",
     body: [
       "## The bridge, health and metrics",
-      table(["Path", "Meaning"], namedTags(tagged, "route").map(({ name, text }) => [code(name), prose(text)])),
+      table(
+        ["Path", "Meaning"],
+        namedTags(tagged, "route").map(({ name, text }) => [code(name), prose(text)]),
+      ),
       "## The agent API",
       prose(info.description),
       Object.entries(paths).map(([path, methods]) =>
-        Object.entries(methods).map(([method, operation]) => operationBlocks(`${method.toUpperCase()} ${path}`, operation)),
+        Object.entries(methods).map(([method, operation]) =>
+          operationBlocks(`${method.toUpperCase()} ${path}`, operation),
+        ),
       ),
-      "## Fields that need a word",
-      fieldTable(explained),
+      "## Notes on fields",
+      fieldBlocks(explained),
     ],
   };
 }

@@ -36,11 +36,18 @@ export function settings(): Page {
   const inCompose = composeUse();
   const all = groups.flatMap(([group, schema]) => {
     const unset: Record<string, unknown> = readSettings({}, schema);
-    return fieldsOf(schemaOf(schema)).map((field) => ({ group, ...field, fallback: field.schema.default ?? unset[field.path] }));
+    return fieldsOf(schemaOf(schema)).map((field) => ({
+      group,
+      ...field,
+      fallback: field.schema.default ?? unset[field.path],
+    }));
   });
   // Several services may read one variable. One of them describes it.
-  const explained = unique(all.filter(({ schema }) => schema.description).map((each) => ({ ...each, name: each.path, place: each.group })));
-  for (const { path } of all) described(`The setting ${path}`, explained.find(({ name }) => name === path)?.schema.description);
+  const explained = unique(
+    all.filter(({ schema }) => schema.description).map((each) => ({ ...each, name: each.path, place: each.group })),
+  );
+  for (const { path } of all)
+    described(`The setting ${path}`, explained.find(({ name }) => name === path)?.schema.description);
   return {
     title: "Settings",
     from: `the settings' schemas and ${link("docker-compose.yml", "docker-compose.yml")}`,
@@ -48,16 +55,19 @@ export function settings(): Page {
       "Settings are environment variables, also read from `.env` in the working folder. The environment wins, an empty " +
         "value counts as unset, and a switch is `1` or `0`. The Compose column says whether Compose takes a setting " +
         "from `.env`, or has a fixed value for it. Each Compose file lists the variables that only it reads.",
-      sections(explained, ({ group }) => group, (group) =>
-        table(
-          ["Setting", "Default", "Compose", "Meaning"],
-          group.map(({ path, schema, fallback }) => [
-            code(path),
-            written(fallback) && code(written(fallback)),
-            inCompose(path),
-            [prose(schema.description), rangeOf(schema) && `(${rangeOf(schema)})`].join(" ").trim(),
-          ]),
-        ),
+      sections(
+        explained,
+        ({ group }) => group,
+        (group) =>
+          table(
+            ["Setting", "Default", "Compose", "Meaning"],
+            group.map(({ path, schema, fallback }) => [
+              code(path),
+              written(fallback) && code(written(fallback)),
+              inCompose(path),
+              [prose(schema.description), rangeOf(schema) && `(${rangeOf(schema)})`].join(" ").trim(),
+            ]),
+          ),
       ),
     ],
   };

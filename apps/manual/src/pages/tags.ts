@@ -2,9 +2,18 @@
 import { eventSchema } from "@toolbus/bus";
 import { z } from "zod";
 import { fail, unique } from "../faults.ts";
-import { fieldTable, schemaOf } from "../fields.ts";
+import { fieldBlocks, schemaOf } from "../fields.ts";
 import { type Blocks, code, link, number, type Page, prose, sections, table } from "../markdown.ts";
-import { constantNamed, constantsOf, docOf, evaluate, parseSource, type Source, sourcesWith, visit } from "../source.ts";
+import {
+  constantNamed,
+  constantsOf,
+  docOf,
+  evaluate,
+  parseSource,
+  type Source,
+  sourcesWith,
+  visit,
+} from "../source.ts";
 import { commentedFields } from "./protocol.ts";
 
 const FORMS = {
@@ -32,10 +41,16 @@ function tagsOf(sources: Source[], kind: keyof typeof FORMS): Tag[] {
   const { usage, pattern } = FORMS[kind];
   return sources.flatMap((source) => {
     const found = source.comments.flatMap(({ place, subject, tags }) =>
-      tags.filter(({ tag }) => tag === kind).map((tag) => {
-        const { name = "", version = "", text = "" } = pattern.exec(tag.text)?.groups ?? fail(place, `write @${kind} ${usage}`);
-        return { source, place, subject, name, version, text };
-      }),
+      tags
+        .filter(({ tag }) => tag === kind)
+        .map((tag) => {
+          const {
+            name = "",
+            version = "",
+            text = "",
+          } = pattern.exec(tag.text)?.groups ?? fail(place, `write @${kind} ${usage}`);
+          return { source, place, subject, name, version, text };
+        }),
     );
     if (found.length < source.text.split(new RegExp(`@${kind}\\b`)).length - 1)
       fail(source.path, `each @${kind} must begin a line of a doc comment`);
@@ -54,14 +69,18 @@ function hasLiteral(source: Source, name: string): boolean {
   });
   const all = [...words, ...templates.flat()];
   if (name.endsWith(".*")) return all.some((word) => word.startsWith(name.slice(0, -1)));
-  return all.includes(name) || templates.some(([start]) => start && name.startsWith(start) && words.includes(name.slice(start.length)));
+  return (
+    all.includes(name) ||
+    templates.some(([start]) => start && name.startsWith(start) && words.includes(name.slice(start.length)))
+  );
 }
 
-/** Tags whose name the code must bear out, in the order of those names. */
+/** Tags whose name the code must bear out. */
 export function namedTags(sources: Source[], kind: "error" | "event" | "route"): Tag[] {
   const tags = unique(tagsOf(sources, kind));
-  for (const { source, place, name } of tags) if (!hasLiteral(source, name)) fail(place, `this file does not have ${name}`);
-  return tags.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  for (const { source, place, name } of tags)
+    if (!hasLiteral(source, name)) fail(place, `this file does not have ${name}`);
+  return tags;
 }
 
 /** By the ending of a name: its units, the largest first. */
@@ -86,26 +105,49 @@ function amount(value: number, ...names: string[]): string {
 const limitSchema = z.union([z.number(), z.record(z.string(), z.number())]);
 
 function limitRow({ source, place, subject, text }: Tag): string[] {
-  const { name, value } = constantsOf(source).find(({ statement }) => statement.start === subject) ??
+  const { name, value } =
+    constantsOf(source).find(({ statement }) => statement.start === subject) ??
     fail(place, "@limit belongs above a top-level const");
-  const limit = limitSchema.safeParse(evaluate(source, value)).data ?? fail(place, `${name} must be a number, or an object of numbers`);
-  const shown = typeof limit === "number"
-    ? amount(limit, name)
-    : Object.entries(limit).map(([key, each]) => `${code(key)} ${amount(each, key, name)}`).join(", ");
+  const limit =
+    limitSchema.safeParse(evaluate(source, value)).data ??
+    fail(place, `${name} must be a number, or an object of numbers`);
+  const shown =
+    typeof limit === "number"
+      ? amount(limit, name)
+      : Object.entries(limit)
+          .map(([key, each]) => `${code(key)} ${amount(each, key, name)}`)
+          .join(", ");
   return [prose(text), shown, link(code(name), source.path)];
 }
 
 const byPackage = (tags: Tag[], header: string[], rowOf: (tag: Tag) => string[]): Blocks =>
-  sections(tags, ({ source }) => source.path.split("/")[1] ?? "", (group) => table(header, group.map(rowOf)));
+  sections(
+    tags,
+    ({ source }) => source.path.split("/")[1] ?? "",
+    (group) => table(header, group.map(rowOf)),
+  );
 
 const namedRow = ({ name, source, text }: Tag): string[] => [link(code(name), source.path), prose(text)];
 
 export function limits(sources: Source[]): Page {
-  return { title: "Limits", from: "`@limit` comments and the constants under them", body: byPackage(tagsOf(sources, "limit"), ["Limit", "Value", "Constant"], limitRow) };
+  return {
+    title: "Limits",
+    from: "`@limit` comments and the constants under them",
+    body: byPackage(tagsOf(sources, "limit"), ["Limit", "Value", "Constant"], limitRow),
+  };
 }
 
 export function errors(sources: Source[]): Page {
-  return { title: "Error codes", from: "`@error` comments", body: table(["Code", "Meaning"], namedTags(sources, "error").map(namedRow)) };
+  return {
+    title: "Error codes",
+    from: "`@error` comments",
+    body: table(
+      ["Code", "Meaning"],
+      namedTags(sources, "error")
+        .toSorted((a, b) => (a.name < b.name ? -1 : 1))
+        .map(namedRow),
+    ),
+  };
 }
 
 export function events(sources: Source[]): Page {
@@ -119,12 +161,20 @@ export function events(sources: Source[]): Page {
       table(["Type", "Meaning"], namedTags(sources, "event").map(namedRow)),
       "## Fields",
       prose(docOf(source, declared.statement)),
-      fieldTable(commentedFields(source, declared.value, schemaOf(eventSchema))),
+      fieldBlocks(commentedFields(source, declared.value, schemaOf(eventSchema))),
     ],
   };
 }
 
 export function storage(sources: Source[]): Page {
-  const rowOf = ({ name, source, version, text }: Tag): string[] => [link(code(name), source.path), version, prose(text)];
-  return { title: "Stored data", from: "`@stored` comments", body: byPackage(unique(tagsOf(sources, "stored")), ["Name", "Version", "Holds"], rowOf) };
+  const rowOf = ({ name, source, version, text }: Tag): string[] => [
+    link(code(name), source.path),
+    version,
+    prose(text),
+  ];
+  return {
+    title: "Stored data",
+    from: "`@stored` comments",
+    body: byPackage(unique(tagsOf(sources, "stored")), ["Name", "Version", "Holds"], rowOf),
+  };
 }

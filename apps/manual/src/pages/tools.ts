@@ -2,8 +2,8 @@ import { connectBus, type Tool } from "@toolbus/bus";
 import { manifests } from "@toolbus/examples";
 import { installNats, startNats, testService } from "@toolbus/testkit";
 import { z } from "zod";
-import { fieldsOf, fieldTable, schemaOf } from "../fields.ts";
-import { type Blocks, codes, type Page, prose } from "../markdown.ts";
+import { type Field, fieldBlocks, fieldsOf, outlineOf, schemaOf } from "../fields.ts";
+import { type Blocks, code, firstTime, type Page, prose } from "../markdown.ts";
 import { docOf, evaluate, propertiesOf, sourcesWith, visit } from "../source.ts";
 
 /** A worker opens its storage as it makes its tools, so this takes a NATS server. */
@@ -37,29 +37,39 @@ function toolComments(): Map<unknown, string> {
   return comments;
 }
 
-function toolBlocks(tool: Tool, comment: string | undefined): Blocks {
-  const { readOnlyHint, idempotentHint } = tool.annotations ?? {};
-  const effect = readOnlyHint ? "Read-only" : idempotentHint ? "An idempotent write" : "A write";
-  const outputs = tool.outputSchema ? fieldsOf(schemaOf(tool.outputSchema, "output")) : [];
-  const plain = outputs.filter(({ schema }) => !schema.description);
-  return [
-    `## ${tool.name}`,
-    `${effect}${tool.staff ? ", for staff" : ""}. ${prose(tool.description)}`,
-    prose(comment),
-    fieldTable(fieldsOf(schemaOf(tool.inputSchema ?? {})), "Input"),
-    plain.length > 0 ? `Gives ${codes(plain.map(({ path, optional }) => (optional ? `${path}?` : path)))}.` : "",
-    fieldTable(outputs.filter(({ schema }) => schema.description), "Output"),
-  ];
-}
-
 export async function tools(): Promise<Page> {
   const comments = toolComments();
+  const isNew = firstTime();
+  const unexplained = ({ path, schema }: Field): boolean => isNew(`${path.split(".").at(-1)} ${schema.description}`);
+
+  function toolBlocks(tool: Tool): Blocks {
+    const { readOnlyHint, idempotentHint } = tool.annotations ?? {};
+    const effect = readOnlyHint ? "Read-only" : idempotentHint ? "An idempotent write" : "A write";
+    const [input, output] = [schemaOf(tool.inputSchema ?? {}), schemaOf(tool.outputSchema ?? {}, "output")];
+    return [
+      `## ${tool.name}`,
+      `${effect}${tool.staff ? ", for staff" : ""}. ${prose(tool.description)}`,
+      prose(comments.get(tool.name)),
+      `Takes ${code(outlineOf(input))}.`,
+      fieldBlocks(
+        fieldsOf(input).filter((field) => !field.schema.description || unexplained(field)),
+        "Input",
+      ),
+      `Gives ${code(outlineOf(output))}.`,
+      fieldBlocks(
+        fieldsOf(output).filter((field) => field.schema.description && unexplained(field)),
+        "Output",
+      ),
+    ];
+  }
+
   return {
     title: "The examples' tools",
     from: "their definitions and the comments above them",
     body: [
-      "`?` marks an optional field. `toolbus tools --json` prints the whole schemas.",
-      (await exampleTools()).map((tool) => toolBlocks(tool, comments.get(tool.name))),
+      "`?` marks an optional field, and `=` a default. A field that several tools share is explained at the first. " +
+        "`toolbus tools --json` prints the whole schemas.",
+      (await exampleTools()).map(toolBlocks),
     ],
   };
 }
