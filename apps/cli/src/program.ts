@@ -18,13 +18,14 @@ const ASSISTANT = ["--assistant <name>", "whom to ask (default: the one called d
 const THREAD = ["--thread <id>", "continue this conversation", read.id] as const;
 
 const WHICH_STACK = `
-It joins the stack that answers at the orchestrator's address, Compose's too, or starts one.
-With --sample it never joins a live one. Without a terminal, a run that waits for approval or an
-answer is printed, and the exit code is 0.`;
+It joins the stack that answers at the orchestrator's address, Compose's too, or
+starts one. With --sample it never joins a live one. Without a terminal, a run
+that waits for approval or an answer is printed, and the exit code is 0.`;
 
 const WHICH_NATS = `
-It goes straight to NATS, and on the private server starts any worker that is missing. Compose
-does not publish its NATS, so there run it with \`docker compose exec mcp-bridge toolbus\`.`;
+It goes straight to NATS, and on the private server starts any worker that is
+missing. Compose does not publish its NATS, so there run it with \`docker
+compose exec mcp-bridge toolbus\`.`;
 
 const PROMPT_KEYS = `
 At a field's prompt, here and in ask, chat and call:
@@ -37,11 +38,12 @@ At a field's prompt, here and in ask, chat and call:
 A boolean is y or n (是 or 否). A time without an offset is on your own clock.`;
 
 const CONVENTIONS = `
-Settings are environment variables, also read from .env in the working folder. TOOLBUS_PROJECT,
-which .env cannot set, names a project's folder to work in instead.
+Settings are environment variables, also read from .env in the working folder.
+TOOLBUS_PROJECT, which .env cannot set, names a project's folder to work in
+instead.
 
-Answers go to stdout, and progress and logs to stderr. The exit code is 0 for success, 1 for
-failure and 2 for wrong usage.`;
+Answers go to stdout, and progress and logs to stderr. The exit code is 0 for
+success, 1 for failure and 2 for wrong usage.`;
 
 /** Runs a service, which logs what it does and ends on a signal. */
 function serve(options: SessionOptions, run: Run): Promise<void> {

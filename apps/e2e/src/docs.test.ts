@@ -55,12 +55,13 @@ describe("docker-compose.yml", () => {
   const manifestPackages = ["orchestrator", ...manifests.map(({ name }) => name)].map((name) => `@toolbus/${name}`);
   const passes = (service, name) => String(services[service].environment[name]).includes(`\${${name}:-`);
 
-  /** The settings that a package's source names, and that of the libraries it uses. */
+  /** The settings that a package's code names outside doc comments, and that of the libraries it uses. */
   function settingsIn(folder, unused: string[] = []) {
     const source = readdirSync(join(ROOT, folder, "src"), { recursive: true, encoding: "utf8" })
       .filter((path) => /(?<!\.test|\.fixture|\.bench|^settings)\.ts$/.test(path))
       .map((path) => read(join(folder, "src", path)))
       .join("\n")
+      .replaceAll(/^ *\/\*\*.*?\*\//gms, "")
       // libs/runtime only relays this setting, as `telemetry.captureContent`. Whoever reads that needs it.
       .replaceAll(CAPTURE, "")
       .replaceAll(".captureContent", `.${CAPTURE}`);

@@ -84,7 +84,7 @@ export function outlineOf({ properties = {}, required }: Schema): string {
 const nameOf = ({ path, optional }: Field): string => code(optional ? `${path}?` : path);
 
 const typeAndDefault = ({ schema }: Field): string =>
-  `${typeOf(schema)}${schema.default === undefined ? "" : ` = ${literal(schema.default)}`}`;
+  `${typeOf(schema)}${schema.default === undefined ? "" : `; default ${literal(schema.default)}`}`;
 
 /** A row for each field that has a description, and one line for the rest. */
 export function fieldBlocks(fields: Field[], header = "Field"): Blocks {

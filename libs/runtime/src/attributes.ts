@@ -16,7 +16,8 @@ export const ATTR = {
   httpMethod: "http.request.method",
   httpStatus: "http.response.status_code",
   httpResendCount: "http.request.resend_count",
-  /** On a tool's `fetch`, only with content. That span lasts until the response begins. */
+  /** On a tool's `fetch`, only with content. That span lasts until the response begins. The examples' own requests
+   * always record their path, and send no `traceparent`. */
   urlPath: "url.path",
 
   operation: "gen_ai.operation.name",

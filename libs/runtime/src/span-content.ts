@@ -1,5 +1,6 @@
 import { LongInteger, parseJson } from "./json.ts";
 
+/** @limit A span attribute with users' content. The longest texts in it are cut first and say so, and JSON stays valid. */
 const MAX_CHARS = 32_000;
 /** Texts are cut no shorter than this to make their whole fit. */
 const MIN_TEXT_CHARS = 100;

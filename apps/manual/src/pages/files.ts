@@ -55,7 +55,7 @@ export function files(): Page {
   const project = schemaOf(projectJsonSchema());
   return {
     title: "Files",
-    from: "the schemas that read them. `?` marks an optional field, and `=` a default",
+    from: "the schemas that read them. `?` marks an optional field",
     body: [
       "## toolbus.yaml",
       prose(project.description),
@@ -101,7 +101,7 @@ export function chart(): Page | undefined {
   };
   return {
     title: "The Helm chart's values",
-    from: `${link("values.schema.json", CHART)}, with each default in ${link("values.yaml", CHART_DEFAULTS)} after \`=\``,
+    from: `${link("values.schema.json", CHART)} and ${link("values.yaml", CHART_DEFAULTS)}`,
     body: sections(values, groupOf, (group) => fieldBlocks(group, "Value")),
   };
 }

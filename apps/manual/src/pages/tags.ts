@@ -64,7 +64,9 @@ function hasLiteral(source: Source, name: string): boolean {
   const templates: string[][] = [];
   visit(source, {
     Literal: ({ value }) => void words.push(String(value)),
-    Property: ({ key }) => void (key.type === "Identifier" && words.push(key.name)),
+    Property: ({ key }) => {
+      if (key.type === "Identifier") words.push(key.name);
+    },
     TemplateLiteral: ({ quasis }) => void templates.push(quasis.map(({ value }) => value.raw)),
   });
   const all = [...words, ...templates.flat()];

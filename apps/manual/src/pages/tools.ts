@@ -67,7 +67,7 @@ export async function tools(): Promise<Page> {
     title: "The examples' tools",
     from: "their definitions and the comments above them",
     body: [
-      "`?` marks an optional field, and `=` a default. A field that several tools share is explained at the first. " +
+      "`?` marks an optional field. A field that several tools share is explained at the first. " +
         "`toolbus tools --json` prints the whole schemas.",
       (await exampleTools()).map(toolBlocks),
     ],

@@ -234,6 +234,7 @@ export function startJob(
   return {
     stop,
     ended,
+    // A child of the caller's span, not a link to it, so that a run is one tree.
     answer: telemetry.withSpan(`process ${subject}`, { kind: "consumer", attributes, parent, tracesFetch: true }, run),
   };
 }
