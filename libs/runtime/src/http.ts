@@ -56,6 +56,11 @@ export function pathOf({ url = "/" }: IncomingMessage): string {
 export async function serveHttp(options: HttpOptions): Promise<HttpService> {
   const { host, handler = (_request, response) => sendJson(response, 404, { error: "Not found." }) } = options;
 
+  /**
+   * @route /healthz 200 while the process runs. Every service has it, and a worker on `TOOLBUS_WORKER_PORT`.
+   * @route /readyz Likewise: 200 when the service can work, else 503 with the reason.
+   * @route /metrics Likewise: its metrics, for Prometheus.
+   */
   async function answerReadiness(response: ServerResponse): Promise<void> {
     const reason = await options.unready();
     sendJson(response, reason ? 503 : 200, reason ? { status: "unavailable", reason } : { status: "ok" });
@@ -66,11 +71,6 @@ export async function serveHttp(options: HttpOptions): Promise<HttpService> {
     response.writeHead(200, { "content-type": options.metrics.contentType }).end(text);
   }
 
-  /**
-   * @route /healthz 200 while the process runs. Every service has it, and a worker on `TOOLBUS_WORKER_PORT`.
-   * @route /readyz Likewise: 200 when the service can work, else 503 with the reason.
-   * @route /metrics Likewise: its metrics, for Prometheus.
-   */
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
     const path = pathOf(request);
     if (path === "/healthz") sendJson(response, 200, { status: "ok" });
