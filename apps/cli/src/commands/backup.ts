@@ -26,7 +26,9 @@ async function writeWhole(file: string, bytes: AsyncIterable<Uint8Array>, signal
 export async function backUp(session: Session, file: string): Promise<void> {
   const { signal } = session;
   if (file === "-" && process.stdout.isTTY)
-    throw new UserError("A terminal would garble the backup. Redirect it, and use `exec -T` or leave out kubectl's -t.");
+    throw new UserError(
+      "A terminal would garble the backup. Redirect it, and use `exec -T` or leave out kubectl's -t.",
+    );
   const { bus, where } = await joinStorage(session, "-T orchestrator toolbus backup - > FILE");
   const stores: string[] = [];
   const bytes = bus.backUp((name) => stores.push(name));
@@ -48,7 +50,11 @@ async function openBackup(file: string): Promise<Readable> {
   return handle.createReadStream();
 }
 
-export async function restore(session: Session, file: string, { overwrite = false }: { overwrite?: boolean }): Promise<void> {
+export async function restore(
+  session: Session,
+  file: string,
+  { overwrite = false }: { overwrite?: boolean },
+): Promise<void> {
   const { signal } = session;
   // The restore meets any error of the stream as it reads.
   const source = addAbortSignal(signal, await openBackup(file)).on("error", () => undefined);

@@ -41,6 +41,16 @@ export async function lastingAmong(storage: Storage, names: string[]): Promise<S
   return infos.filter(({ config }) => /^(toolbus\.|\$KV\.toolbus-)/.test(config.subjects?.[0] ?? ""));
 }
 
+/** While NATS 2.9.10 takes a bucket's snapshot it keeps the values that are replaced, and listings would show them for good. */
+async function dropReplaced(storage: Storage, stream: string): Promise<void> {
+  const { messages, num_subjects: keys = messages } = (await infoOf(storage, stream)).state;
+  if (messages <= keys) return;
+  const { streams } = await storage.manager();
+  const { state } = await withRetries(() => streams.info(stream, { subjects_filter: ">" }));
+  for (const [filter, count] of Object.entries(state.subjects ?? {}))
+    if (count > 1) await withRetries(() => streams.purge(stream, { filter, keep: 1 }));
+}
+
 /** Gives the messages after a revision, and returns the revision that it has reached. */
 async function* catchUp(storage: Storage, stream: string, after: number): AsyncGenerator<Frame, number> {
   const last = (await infoOf(storage, stream)).state.last_seq;
@@ -69,6 +79,7 @@ async function* framesOf(storage: Storage, onStore: (name: string) => void): Asy
     // Logs come late here, so that a thread that is deleted meanwhile leaves none that nothing would ever erase.
     for (const stream of added.toSorted((a, b) => turnOf(b) - turnOf(a))) {
       reached.set(stream, yield* takeSnapshot(storage, stream));
+      if (stream.startsWith("KV_")) await dropReplaced(storage, stream);
       onStore(storeOf(stream));
     }
     isStill = added.length === 0;

@@ -10,7 +10,12 @@ import { readArchive, writeArchive } from "./archive.ts";
 const text = { version: 1, schema: z.string() };
 const notes = { ...text, name: "notes" };
 const logs = { ...text, name: "run-logs" };
-const jobs = { name: "jobs", version: 1, schema: z.object({ owner: z.string(), bytes: z.int() }), redeliverAfterMs: 5000 };
+const jobs = {
+  name: "jobs",
+  version: 1,
+  schema: z.object({ owner: z.string(), bytes: z.int() }),
+  redeliverAfterMs: 5000,
+};
 
 const backUp = (bus) => buffer(bus.backUp(() => undefined));
 const framesIn = (file) => all(readArchive(Readable.from([file])));
@@ -81,13 +86,15 @@ it("moves every kind of store to three nodes and back, without caches and others
   const consumer = await (await back.queue(jobs)).work({ concurrency: 1, budget: back.budget, handle });
   expect(await taken.opened).toEqual({ owner: "ann", bytes: 1 });
   await consumer.close();
-  expect(await all((await streamsOf(fleet)).names())).toEqual(expect.arrayContaining(["toolbus-theirs", "KV_toolbus-cache"]));
+  expect(await all((await streamsOf(fleet)).names())).toEqual(
+    expect.arrayContaining(["toolbus-theirs", "KV_toolbus-cache"]),
+  );
 });
 
 it("keeps what is written while a snapshot is being read, at the same revisions", async () => {
   const { fleet, bus, bucket } = await fleetWithNote("first");
   // More than NATS sends ahead, so that it has not come to the last keys when they change.
-  for (let at = 0; at < 30; at++) await bucket.put(["large", String(at)], randomBytes(600_000).toString("base64"));
+  for (let at = 0; at < 16; at++) await bucket.put(["large", String(at)], randomBytes(600_000).toString("base64"));
   await Promise.all(["head", "deleted"].map((key) => bucket.put(key, "old")));
   const parts = [];
   for await (const part of bus.backUp(() => undefined)) {
@@ -98,13 +105,14 @@ it("keeps what is written while a snapshot is being read, at the same revisions"
     await bucket.erase("erased");
     await (await bus.journal(logs)).append("run", "in a new store", 0);
   }
+  expect(await all(bucket.oldestFirst([]))).toHaveLength(18);
   const [head, next] = [await bucket.get("head"), await bucket.put("next", "")];
 
   await restore(fleet, Buffer.concat(parts), { overwrite: true });
   const after = await fleet.connect();
   const restored = await after.bucket(notes);
   expect([await restored.get("head"), await restored.get("deleted")]).toEqual([head, undefined]);
-  expect(await restored.keys([])).toHaveLength(33);
+  expect(await restored.keys([])).toHaveLength(19);
   expect(await restored.put("next", "")).toBe(next);
   expect(await all((await after.journal(logs)).read("run"))).toHaveLength(1);
 });

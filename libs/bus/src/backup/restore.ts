@@ -64,10 +64,12 @@ async function upload(
     }
   }
   async function* copy(): AsyncGenerator<Uint8Array> {
-    for (let seq = 1; seq <= count; seq++) yield (await withRetries(() => streams.getMessage(UPLOAD.name, { seq }))).data;
+    for (let seq = 1; seq <= count; seq++)
+      yield (await withRetries(() => streams.getMessage(UPLOAD.name, { seq }))).data;
   }
   let start: RecordOf<"start"> | undefined;
-  for await (const frame of readArchive(copied())) if (frame.type === "start") refuseOlderServer(storage, (start = frame));
+  for await (const frame of readArchive(copied()))
+    if (frame.type === "start") refuseOlderServer(storage, (start = frame));
   if (!start) throw new Error("An archive has no start.");
   return { start, frames: readArchive(copy()) };
 }
@@ -126,7 +128,12 @@ async function openTail(storage: Storage, { config }: RecordOf<"snapshot">): Pro
 }
 
 /** Gives the names of the streams that it has made. */
-async function load(storage: Storage, frames: AsyncIterable<Frame>, replicas: number, signal: AbortSignal): Promise<string[]> {
+async function load(
+  storage: Storage,
+  frames: AsyncIterable<Frame>,
+  replicas: number,
+  signal: AbortSignal,
+): Promise<string[]> {
   const tails = new Map<string, Tail>();
   let current: { snapshot: RecordOf<"snapshot">; loading: Loading } | undefined;
   for await (const frame of frames) {

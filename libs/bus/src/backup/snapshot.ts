@@ -87,6 +87,8 @@ export async function loadSnapshot(storage: Storage, { config, state }: RecordOf
     async add(bytes) {
       for (const chunk of chunksOf(storage, bytes)) await ask(storage, subject, chunk);
     },
-    finish: async () => void (await ask(storage, subject, new Uint8Array(), OPENING_MS)),
+    async finish() {
+      await ask(storage, subject, new Uint8Array(), OPENING_MS);
+    },
   };
 }

@@ -104,7 +104,6 @@ export function openStorage(connection: Connection, replicas: number, transient:
   let hasData = false;
   let supersede: () => void;
   const superseded = new Promise<void>((resolve) => (supersede = resolve));
-  connection.subscribe(topicSubject(RESTORE.topic), () => hasData && supersede());
 
   const storage: Storage = {
     connection,
@@ -148,6 +147,7 @@ export function openStorage(connection: Connection, replicas: number, transient:
       const what = stream.replace(/^(KV_|OBJ_)?toolbus-/, "");
       if (isLasting(stream)) {
         refuseHalfRestored(await storage.open(what, () => storage.streams()));
+        if (!hasData) connection.subscribe(topicSubject(RESTORE.topic), supersede);
         hasData = true;
       }
       const created = await storage.open(what, create);
