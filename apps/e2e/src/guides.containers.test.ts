@@ -13,7 +13,9 @@ it("the commands that try Toolbus work as printed", { timeout: 900_000 }, async 
     // Apart from a stack of the developer's own, and its volumes.
     COMPOSE_PROJECT_NAME: randomUUID(),
   };
-  onTestFinished(async () => void (await runBlocks(["docker compose down --volumes"], env)));
+  onTestFinished(async () => {
+    await runBlocks(["docker compose down --volumes"], env);
+  });
   const { stdout, stderr } = await runBlocks(blocksOf("try.md"), env);
   expect(stdout).toMatch(/Vienna[^]*订单 ORD00\d[^]*Kyoto[^]*Vienna[^]*\d\d:\d\d[^]*get_attractions.*\b3\b/);
   expect(stderr).toMatch(/:16686\/trace\/[\da-f]{32}/);

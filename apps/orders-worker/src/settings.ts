@@ -1,12 +1,5 @@
+import { isTimeZone } from "@toolbus/runtime/dates";
 import { z } from "zod";
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
 
 export const shopSettings = z.object({
   TOOLBUS_SHOP_TIMEZONE: z

@@ -15,6 +15,14 @@ export function dayAt(instant: Date, timeZone: string): Day {
   return `${year}-${month}-${day}`;
 }
 
+export function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 export function addDays(day: Day, count: number): Day {
   return new Date(Date.parse(day) + count * DAY_MS).toISOString().slice(0, 10);
 }

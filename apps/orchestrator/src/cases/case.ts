@@ -1,4 +1,5 @@
 /* A test case, as a run is exported and as a person edits it. */
+import { isTimeZone } from "@toolbus/runtime/dates";
 import { z } from "zod";
 import { assistantSchema } from "../assistants/assistant.ts";
 
@@ -30,14 +31,6 @@ const fields = <T extends z.ZodRawShape>(shape: T): z.ZodObject<T, z.core.$stric
         ? `is not one of ${Object.keys(shape).join(", ")}`
         : must("an object").error(issue),
   });
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
-  }
-}
 
 /** People also write `2026-03-17 09:30 +0800`. */
 function asIsoTime(written: unknown): unknown {

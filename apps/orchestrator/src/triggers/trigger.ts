@@ -1,6 +1,6 @@
 // Triggers as people write them, in `toolbus.yaml` or the file that `TOOLBUS_TRIGGERS` names.
 import { messageOf } from "@toolbus/runtime/errors";
-import { DURATION_RULE, parseDuration } from "@toolbus/runtime/dates";
+import { DURATION_RULE, isTimeZone, parseDuration } from "@toolbus/runtime/dates";
 import { Cron } from "croner";
 import { z } from "zod";
 import { assistantSchema } from "../assistants/assistant.ts";
@@ -29,14 +29,6 @@ function cronFault(line: string): string | undefined {
     return new Cron(line).nextRun() ? undefined : "names no time that is still to come";
   } catch (error) {
     return `${CRON} (${messageOf(error).replace(/^CronPattern: |\.$/g, "")})`;
-  }
-}
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
-  } catch {
-    return false;
   }
 }
 
