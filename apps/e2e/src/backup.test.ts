@@ -78,7 +78,8 @@ it("restores a backup made under load into a new stack that is running", { timeo
 
   const restoring = to.shop.spawn(["restore", "-"]);
   restoring.child.stdin.end(readFileSync(path));
-  expect(await restoring.exited).toMatchObject({ code: 0, stderr: expect.stringContaining("Restart any others") });
+  const advice = /Revoke again any key.*erase again.*Restart any others/s;
+  expect(await restoring.exited).toMatchObject({ code: 0, stderr: expect.stringMatching(advice) });
   for (const { exited } of fresh) expect((await exited).stderr).toContain("replaced from a backup");
 
   const after = clientOf((await to.start())[0].url, key);
@@ -100,4 +101,18 @@ it("restores a backup made under load into a new stack that is running", { timeo
   await expect.poll(waiting, { timeout: 60_000, interval: 500 }).toEqual(returns.map(() => 1));
   await after(`runs/${paused.runId}/approve`, {});
   await expect.poll(async () => (await after(`runs/${paused.runId}`)).status).toBe("done");
+});
+
+it("names a wrong path, and warns that an older backup may open the stack", async () => {
+  const shop = newMachine({ NATS_URL: using(await startNats()).url });
+  await shop.run(["orders", "import", shop.write("o.csv", "id,status,total\nA,paid,20")]);
+  const [nowhere, folder] = await Promise.all([
+    shop.run(["backup", "missing/b"]),
+    shop.run(["restore", "."]),
+    shop.run(["backup", "b"]),
+  ]);
+  expect(nowhere).toMatchObject({ code: 1, stderr: expect.stringContaining("the folder missing (ENOENT)") });
+  expect(folder).toMatchObject({ code: 1, stderr: expect.stringContaining(". is a folder") });
+  const restored = await shop.run(["restore", "b", "--overwrite"]);
+  expect(restored).toMatchObject({ code: 0, stderr: expect.stringContaining("the stack is open again") });
 });

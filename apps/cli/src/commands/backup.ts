@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { open, realpath, rename, rm, stat } from "node:fs/promises";
+import { dirname } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { messageOf, UserError } from "@toolbus/runtime";
+import { codeOf, messageOf, UserError } from "@toolbus/runtime";
 import { joinStorage } from "../operator.ts";
 import { report, type Session } from "../session.ts";
 
@@ -14,7 +15,9 @@ async function writeWhole(file: string, bytes: AsyncIterable<Uint8Array>, signal
   if ((await stat(path).catch(() => undefined))?.isFile() === false)
     throw new UserError(`${file} is not a regular file. Name one, or - for stdout.`);
   const partial = `${path}.${randomBytes(4).toString("hex")}.partial`;
-  const handle = await open(partial, "wx", 0o600);
+  const handle = await open(partial, "wx", 0o600).catch((cause: unknown) => {
+    throw new UserError(`Cannot write in the folder ${dirname(path)} (${String(codeOf(cause))}).`, { cause });
+  });
   try {
     await pipeline(bytes, createWriteStream(partial, { fd: handle, flush: true }), { signal });
     await rename(partial, path);
@@ -47,7 +50,9 @@ async function openBackup(file: string): Promise<Readable> {
   const handle = await open(file).catch((cause: unknown) => {
     throw new UserError(`Cannot read ${file} (${messageOf(cause)}).`, { cause });
   });
-  return handle.createReadStream();
+  if (!(await handle.stat()).isDirectory()) return handle.createReadStream();
+  await handle.close();
+  throw new UserError(`${file} is a folder. Name the file that \`toolbus backup\` wrote.`);
 }
 
 export async function restore(
@@ -63,5 +68,8 @@ export async function restore(
   const { createdAt, stores, replicas } = await bus.restore(source, { overwrite, signal });
   const copies = replicas > 1 ? `, on ${replicas} nodes` : "";
   report(`Restored the backup of ${createdAt} to ${where}${copies}: ${stores.join(", ")}.`);
+  report("Revoke again any key revoked since then, and erase again any user erased since.");
+  if (overwrite)
+    report("If no key had been made by then, the stack is open again, unless its settings keep it closed.");
   report("Services that were running exit in a few seconds. Compose and Kubernetes restart them. Restart any others.");
 }

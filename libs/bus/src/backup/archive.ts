@@ -11,6 +11,7 @@ import { isLasting } from "../store/lasting.ts";
  */
 const VERSION = 1;
 const SIGNATURE = "toolbus-backup ";
+const GZIP_SIGNATURE = "\x1f\x8b";
 const MAX_FIRST_LINE_BYTES = 32;
 /** @limit One stored message in a backup file. A larger one fails the backup. The file itself may be of any size. */
 const MAX_FRAME_BYTES = 32 * 1024 * 1024;
@@ -76,6 +77,7 @@ export async function* readArchive(source: AsyncIterable<Uint8Array>): AsyncGene
   for (let byte; line.length < MAX_FIRST_LINE_BYTES && !line.endsWith("\n") && (byte = await read(1)).length > 0; )
     line += byte.toString("latin1");
   const [, version, carriageReturn] = new RegExp(`^${SIGNATURE}(\\d+)(\r?)\n$`).exec(line) ?? [];
+  if (line.startsWith(GZIP_SIGNATURE)) throw new UserError("This file is compressed. Pipe it in through `gzip -dc`.");
   if (!version) throw new UserError(line ? "This is not a Toolbus backup." : "The backup is empty.");
   if (carriageReturn) throw new UserError("The backup is damaged: it went through a terminal. Make it without one.");
   if (Number(version) !== VERSION)

@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
@@ -125,6 +126,7 @@ it("changes nothing for a bad file, or when data is in the way", async () => {
   const refusals = [
     [file.subarray(0, -1), /truncated.*Nothing was changed/],
     [Buffer.from("id,total\n"), /not a Toolbus backup/],
+    [gzipSync(file), /compressed.*gzip -dc/],
     [Buffer.from("toolbus-backup 2\n"), /format 2, not 1. Upgrade Toolbus/],
     [await fileOf([{ ...start, nats: "2.100.0" }, ...rest]), /Use NATS 2.100 or newer/],
   ];
