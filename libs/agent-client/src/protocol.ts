@@ -244,7 +244,7 @@ const block = z.object({
 
 export const toolTrialSchema = z.object({
   text: z.string(),
-  content: z.array(block).optional().describe("The result's parts in order, when `text` cannot hold them all."),
+  content: z.array(block).optional().describe("The result's parts, first to last, when `text` cannot hold them all."),
   data: args.optional(),
   isError: z.boolean(),
   code: z.string().optional(),

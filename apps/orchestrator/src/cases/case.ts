@@ -115,7 +115,7 @@ export const caseSchema = fields({
   calls: list(callSchema)
     .max(MAX_CALLS, `must be at most ${MAX_CALLS}`)
     .describe(
-      "The expected calls, matched by name and arguments in any order. A missing, extra or different one fails. A " +
+      "The expected calls, matched by name and arguments, however they are ordered. A missing, extra or different one fails. A " +
         "search for tools is done again, and not compared.",
     ),
   assistant: fields({ name: words, prompt: prompt.optional(), tools, model, maxTurns }).describe(

@@ -128,7 +128,7 @@ it("changes nothing for a bad file, or when data is in the way", async () => {
     [Buffer.from("id,total\n"), /not a Toolbus backup/],
     [gzipSync(file), /compressed.*gzip -dc/],
     [Buffer.from("toolbus-backup 2\n"), /format 2, not 1. Upgrade Toolbus/],
-    [await fileOf([{ ...start, nats: "2.100.0" }, ...rest]), /Use NATS 2.100 or newer/],
+    [await fileOf([{ ...start, nats: "10.0.0" }, ...rest]), /Use NATS 10.0 or newer/],
   ];
   for (const [bad, why] of refusals) await expect(restore(fleet, bad, { overwrite: true })).rejects.toThrow(why);
   await expect(restore(fleet, file)).rejects.toThrow(/entries in notes \(1\).*--overwrite. Nothing was changed/);
