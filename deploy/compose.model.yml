@@ -1,5 +1,10 @@
 # A language model on this machine, with no key. From the repository's root:
 #   docker compose -f docker-compose.yml -f deploy/compose.model.yml up
+#
+# Only Compose reads these:
+#   LOCAL_MODEL   A GGUF repository on Hugging Face, and its quantization. The default calls tools, reads Chinese and
+#                 English, and at 2.7 GB fits beside the stack in 8 GB.
+#   HF_ENDPOINT   A mirror to download it from, since llama.cpp uses no proxy.
 
 services:
   model:
@@ -16,9 +21,11 @@ services:
       - "1024"
       - --no-mmproj
     environment:
+      # A GGUF repository and quantization. The default calls tools, reads Chinese, and fits beside the stack in 8 GB.
       LLAMA_ARG_HF_REPO: ${LOCAL_MODEL:-unsloth/Qwen3.5-4B-GGUF:Q4_K_M}
       LLAMA_ARG_HOST: 0.0.0.0
       LLAMA_CACHE: /models
+      # A mirror of Hugging Face. Behind a proxy it is needed, since llama.cpp uses none.
       HF_ENDPOINT:
     volumes: [model:/models]
     healthcheck:

@@ -5,10 +5,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Registry } from "prom-client";
 import { codeOf, messageOf, UserError } from "./errors.ts";
 
-/** How long running requests and calls get to finish at shutdown. Compose's `stop_grace_period` is longer. */
+/**
+ * Compose's `stop_grace_period` is longer.
+ * @limit How long running requests and calls get to finish after SIGTERM. Then they are cut.
+ */
 export const DRAIN_TIMEOUT_MS = 25_000;
 
-/** A client that neither sends its request nor reads its answer for this long is cut off. */
+/** @limit How long a client may stall in sending a large request, or in reading its answer. Then it is cut off. */
 export const STALL_TIMEOUT_MS = 20_000;
 const STALL_CHECK_MS = 2000;
 
@@ -57,6 +60,11 @@ export function pathOf({ url = "/" }: IncomingMessage): string {
 export async function serveHttp(options: HttpOptions): Promise<HttpService> {
   const { host, handler = (_request, response) => sendJson(response, 404, { error: "Not found." }) } = options;
 
+  /**
+   * @route /healthz 200 while the process runs. Every service has it, and a worker on `TOOLBUS_WORKER_PORT`.
+   * @route /readyz Likewise: 200 when the service can work, else 503 with the reason.
+   * @route /metrics Likewise: its metrics, for Prometheus.
+   */
   async function answerReadiness(response: ServerResponse): Promise<void> {
     const reason = await options.unready();
     sendJson(response, reason ? 503 : 200, reason ? { status: "unavailable", reason } : { status: "ok" });
