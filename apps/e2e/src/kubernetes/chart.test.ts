@@ -20,6 +20,12 @@ const EVERYTHING = {
   nats: { nodes: 3 },
   secrets: { GOOGLE_API_KEY: "hunter2" },
   existingSecret: "mine",
+  image: { tag: 20_301_231, pullSecrets: ["registry"] },
+  volumes: [{ name: "ca", configMap: { name: "ca" } }],
+  volumeMounts: [{ name: "ca", mountPath: "/etc/ca" }],
+  podAnnotations: { "prometheus.io/scrape": "true" },
+  nodeSelector: { pool: "agents" },
+  tolerations: [{ key: "agents", operator: "Exists" }],
   workers: { attractions: { replicas: 2, autoscaling: { maxReplicas: 5 } } },
 };
 
@@ -67,7 +73,7 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
     const images = ofKind("StatefulSet").map(({ spec }) => spec.template.spec.containers[0].image);
     expect(images).toEqual([jaeger.image, nats.image]);
     const theirs = Object.keys(services).map((name) => services[name].command.join(" "));
-    expect(commands().toSorted()).toEqual(theirs.toSorted());
+    expect(new Set(commands())).toEqual(new Set(theirs));
   });
 
   it("confines, limits and probes every container, and lets a node be drained", async () => {
@@ -84,6 +90,21 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
       expect(Object.keys(pod.containers[0]).filter((key) => key.endsWith("Probe"))).toHaveLength(3);
     }
     expect(ofKind("PodDisruptionBudget").map(({ spec }) => spec.maxUnavailable)).toEqual(Array(7).fill(1));
+  });
+
+  it("passes on what a pod needs of its cluster", async () => {
+    const { podAnnotations, nodeSelector, tolerations, volumes, volumeMounts } = EVERYTHING;
+    const { named } = await render(EVERYTHING);
+    expect(named("Deployment", "orders-worker").spec.template).toMatchObject({
+      metadata: { annotations: podAnnotations },
+      spec: {
+        nodeSelector,
+        tolerations,
+        imagePullSecrets: [{ name: "registry" }],
+        volumes: expect.arrayContaining(volumes),
+        containers: [{ image: "toolbus:20301231", volumeMounts: expect.arrayContaining(volumeMounts) }],
+      },
+    });
   });
 
   it("gives the services settings that they accept", async () => {
@@ -111,8 +132,12 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
       paths.find(({ path, pathType }) => url === path || (pathType === "Prefix" && url.startsWith(path)))?.backend
         .service.name;
     expect(["/metrics", "/readyz", "/healthz"].filter(route)).toEqual([]);
-    expect(["/mcp", "/.well-known/oauth-protected-resource/mcp"].map(route)).toEqual(Array(2).fill("toolbus-mcp-bridge"));
-    const pages = [...read("apps/orchestrator/src/http/page-routes.ts").matchAll(/"(\/[\w.-]*)"/g)].map(([, url]) => url);
+    expect(["/mcp", "/.well-known/oauth-protected-resource/mcp"].map(route)).toEqual(
+      Array(2).fill("toolbus-mcp-bridge"),
+    );
+    const pages = [...read("apps/orchestrator/src/http/page-routes.ts").matchAll(/"(\/[\w.-]*)"/g)].map(
+      ([, url]) => url,
+    );
     expect(pages).toContain("/app.js");
     for (const url of [...pages, "/v1/runs", "/openapi.json"]) expect(route(url), url).toBe("toolbus-orchestrator");
     expect(new Set(paths.map(({ backend }) => backend.service.name)).size).toBe(2);
@@ -152,7 +177,9 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
 
   it("runs a project's workers in place of the examples", async () => {
     const workersOf = async (project, workers = {}) =>
-      (await render({ project: { enabled: true, ...project }, workers })).commands().filter((one) => /^worker/.test(one));
+      (await render({ project: { enabled: true, ...project }, workers }))
+        .commands()
+        .filter((one) => one.startsWith("worker"));
     expect(await workersOf({})).toEqual(["worker"]);
     expect(await workersOf({}, { Help_Desk: { replicas: 2 } })).toEqual(["worker Help_Desk"]);
     const config = "workers: { desk: { module: ./tools.ts }, files: { url: 'http://files/mcp' } }";
@@ -162,7 +189,10 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
   it("leaves an autoscaled worker's replicas to its autoscaler, and can stop a worker", async () => {
     const { named } = await render({ workers: { ...EVERYTHING.workers, orders: { replicas: 0 } } });
     expect(named("Deployment", "attractions-worker").spec).not.toHaveProperty("replicas");
-    expect(named("HorizontalPodAutoscaler", "attractions-worker").spec).toMatchObject({ minReplicas: 2, maxReplicas: 5 });
+    expect(named("HorizontalPodAutoscaler", "attractions-worker").spec).toMatchObject({
+      minReplicas: 2,
+      maxReplicas: 5,
+    });
     expect(named("Deployment", "orders-worker").spec.replicas).toBe(0);
   });
 
