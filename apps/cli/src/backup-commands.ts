@@ -5,9 +5,9 @@ const BACKUP_HELP = `
 It holds every store but the caches, with all that was stored before it began.
 Work in progress is caught as a crash would leave it, and goes on after a restore.
 What is deleted meanwhile may be in it. The file has secrets and users' data,
-unencrypted. A named file gets mode 600, and a redirected one your umask's:
+unencrypted, and gets mode 600 unless your shell makes it.
 
-  (umask 077 && docker compose exec -T orchestrator toolbus backup - > FILE)`;
+  (umask 077; docker compose exec -T orchestrator toolbus backup - > toolbus.backup)`;
 
 const RESTORE_HELP = `
 It checks the whole file first, in a copy for which NATS needs room. NATS must be
