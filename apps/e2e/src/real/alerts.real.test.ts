@@ -16,7 +16,7 @@ const alertNames = new Set(rules.map(({ alert }) => alert));
 const documented = (pattern) =>
   new Set(
     read("docs/reference/metrics.md")
-      .match(/(?<=^\| `)\w+/gm)
+      .match(/(?<=^\| `)\w+(?=`)/gm)
       ?.filter((name) => pattern.test(name)),
   );
 
