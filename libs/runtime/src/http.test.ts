@@ -1,6 +1,6 @@
 import { Registry } from "prom-client";
 import { expect, it } from "vitest";
-import { sendJson, serveHttp } from "./http.ts";
+import { serveHttp } from "./http.ts";
 
 it("tells a client that keeps its connection to leave, rather than close it under the next request", async () => {
   const service = await serveHttp({
@@ -9,7 +9,7 @@ it("tells a client that keeps its connection to leave, rather than close it unde
     portSetting: "PORT",
     unready: () => undefined,
     metrics: new Registry(),
-    handler: (_request, response) => sendJson(response, 200, {}),
+    handler: (_request, response) => void response.writeHead(200, { Connection: "keep-alive" }).end(),
   });
   async function ask() {
     const response = await fetch(service.url, { method: "POST" });

@@ -56,6 +56,13 @@ export function pathOf({ url = "/" }: IncomingMessage): string {
   return query < 0 ? url : url.slice(0, query);
 }
 
+/** Tells the client not to use this connection again, although Hono and the MCP SDK ask to keep that of a stream. */
+function makeLast(response: ServerResponse): void {
+  const setHeader = response.setHeader.bind(response);
+  setHeader("connection", "close");
+  response.setHeader = (name, value) => (name.toLowerCase() === "connection" ? response : setHeader(name, value));
+}
+
 /** Serves `handler` with `/healthz`, `/readyz` and `/metrics` in front. Throws a `UserError` when it cannot listen. */
 export async function serveHttp(options: HttpOptions): Promise<HttpService> {
   const { host, handler = (_request, response) => sendJson(response, 404, { error: "Not found." }) } = options;
@@ -77,7 +84,7 @@ export async function serveHttp(options: HttpOptions): Promise<HttpService> {
 
   let isClosing = false;
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
-    if (isClosing) response.setHeader("connection", "close");
+    if (isClosing) makeLast(response);
     const path = pathOf(request);
     if (path === "/healthz") sendJson(response, 200, { status: "ok" });
     else if (path === "/readyz") answerReadiness(response).catch(() => response.destroy());
