@@ -5,7 +5,7 @@ export default defineConfig({
   test: {
     // From the root or from one package.
     include: ["{apps,libs}/*/src/**/*.test.ts", "src/**/*.test.ts"],
-    exclude: ["**/node_modules/**", "**/*.{containers,browser,real}.test.ts"],
+    exclude: ["**/node_modules/**", "**/*.{containers,browser,kubernetes,real}.test.ts"],
     globalSetup: fileURLToPath(new URL("../libs/testkit/src/global-setup.ts", import.meta.url)),
     // Tests assert outcomes, never times, so these only bound a hang on a slow, busy machine.
     testTimeout: 300_000,
