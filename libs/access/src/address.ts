@@ -1,11 +1,10 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isIPv6 } from "node:net";
-import { type Settings, UserError } from "@toolbus/runtime";
+import { isLoopback, type Settings, UserError } from "@toolbus/runtime";
 import { forbiddenAddress, type Refusal } from "./refusals.ts";
 
 const AUTHORITY = /^([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
 const SCHEME = /^([a-z][a-z\d+.-]*):\/\//i;
-const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])$/;
 const EVERY_ADDRESS = ["0.0.0.0", "::"];
 const DEFAULT_PORTS = new Map([
   ["http", 80],
@@ -41,10 +40,6 @@ function nameInSetting(text: string): string | undefined {
   return addressInSetting(text)?.name;
 }
 
-export function isLoopback(host: string): boolean {
-  return LOOPBACK.test(nameInSetting(host) ?? "");
-}
-
 /**
  * Keeps web pages out: another site's by its Origin, and one whose name was rebound to this address by its Host.
  * Throws a `UserError` for an allowed host that could never match.
@@ -60,7 +55,7 @@ export function createAddressCheck(
 
   function allows(authority: string): boolean {
     const name = nameOf(authority);
-    return name !== undefined && (names.has(name) || LOOPBACK.test(name));
+    return name !== undefined && (names.has(name) || isLoopback(name));
   }
 
   /** Nearly every request names the same one. */

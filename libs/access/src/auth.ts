@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { ServiceContext } from "@toolbus/bus";
-import { UserError } from "@toolbus/runtime";
-import { createAddressCheck, isLoopback } from "./address.ts";
+import { isLoopback, UserError } from "@toolbus/runtime";
+import { createAddressCheck } from "./address.ts";
 import { type Cors, createCors } from "./cors.ts";
 import { type Authentication, type Identity, identityOfKey, identityOfUser, type Principal } from "./identity.ts";
 import { cacheKeys, type KeyIndex, type KeyState } from "./key-cache.ts";

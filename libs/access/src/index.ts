@@ -1,4 +1,3 @@
-export { isLoopback } from "./address.ts";
 export { type Auth, type AuthContext, isFromOrchestrator, openAuth } from "./auth.ts";
 export { discover } from "./discovery.ts";
 export { type Authentication, type Identity, ownerId, ownersOf, type Principal } from "./identity.ts";

@@ -1,24 +1,52 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import { Registry } from "prom-client";
 import { expect, it } from "vitest";
 import { serveHttp } from "./http.ts";
 
-it("tells a client that keeps its connection to leave, rather than close it under the next request", async () => {
-  const service = await serveHttp({
+const serve = (handler) =>
+  serveHttp({
     host: "0.0.0.0",
     port: 0,
     portSetting: "PORT",
     unready: () => undefined,
     metrics: new Registry(),
-    handler: (_request, response) => void response.writeHead(200, { Connection: "keep-alive" }).end(),
+    handler,
   });
-  async function ask() {
-    const response = await fetch(service.url, { method: "POST" });
-    await response.text();
-    return response.headers.get("connection");
-  }
-  expect(await ask()).toBe("keep-alive");
+
+/** One connection, whose `ask` gives the head of a response, or nothing if the server hung up instead. */
+async function connectTo({ url }) {
+  const socket = connect(Number(new URL(url).port), "127.0.0.1").setEncoding("utf8");
+  await once(socket, "connect");
+  const ended = once(socket, "close");
+  const ask = async (path = "/") => {
+    socket.write(`GET ${path} HTTP/1.1\r\nHost: localhost\r\n\r\n`);
+    return (await Promise.race([once(socket, "data"), ended.then(() => [""])]))[0];
+  };
+  return { ask, ended };
+}
+
+it("at shutdown serves one more request on each connection, be it new, idle or busy, and takes no other", async () => {
+  let hold;
+  const held = new Promise<() => void>((resolve) => (hold = resolve));
+  const service = await serve((request, response) => {
+    const answer = () => response.writeHead(204, { Connection: "keep-alive" }).end();
+    if (request.url === "/slow") hold(answer);
+    else answer();
+  });
+  const [unused, silent, idle, busy] = await Promise.all([1, 2, 3, 4].map(() => connectTo(service)));
+  expect(await idle.ask()).toMatch(/^connection: keep-alive/im);
+  const slow = busy.ask("/slow");
+  const answer = await held;
+
   const closed = service.close();
-  expect(await ask()).toBe("close");
+  await expect(connectTo(service)).rejects.toThrow("ECONNREFUSED");
+  for (const client of [unused, idle]) expect(await client.ask()).toMatch(/^connection: close/im);
+
+  // A request that outlasts the wait for silent clients still has a wait of its own.
+  await silent.ended;
+  answer();
+  expect(await slow).toMatch(/^HTTP\/1.1 204/);
+  expect(await busy.ask()).toMatch(/^connection: close/im);
   await closed;
-  await expect(ask()).rejects.toThrow("fetch failed");
 });

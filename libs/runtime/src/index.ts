@@ -1,7 +1,9 @@
 export { ATTR } from "./attributes.ts";
+export { DRAIN_TIMEOUT_MS } from "./connections.ts";
 export { addDays, DAY_MS, type Day, dayAt, isWeekend } from "./dates.ts";
+export { digestOf } from "./digest.ts";
 export { codeOf, messageOf, UserError, whyUnreadable } from "./errors.ts";
-export { DRAIN_TIMEOUT_MS, type HttpService, localUrl, pathOf, sendJson, serveHttp } from "./http.ts";
+export { type HttpService, isLoopback, localUrl, pathOf, sendJson, serveHttp } from "./http.ts";
 export { LongInteger, parseJson } from "./json.ts";
 export { type JsonBody, NO_ROOM, readJsonBody } from "./json-body.ts";
 export { hasHan, type Language, languageOf, scriptOf } from "./language.ts";

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { STALL_TIMEOUT_MS } from "./http.ts";
+import { STALL_TIMEOUT_MS } from "./connections.ts";
 import { parseJson } from "./json.ts";
 import { COPIES, type Reservation } from "./memory.ts";
 

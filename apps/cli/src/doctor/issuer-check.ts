@@ -1,5 +1,5 @@
-import { discover, isLoopback } from "@toolbus/access";
-import { messageOf, type Settings } from "@toolbus/runtime";
+import { discover } from "@toolbus/access";
+import { isLoopback, messageOf, type Settings } from "@toolbus/runtime";
 import { examine, type Finding } from "./finding.ts";
 
 /** The OIDC issuer, if one is set: its configuration and keys, and what a sign-in needs of it. */
