@@ -74,15 +74,23 @@ it.concurrent("takes no harm from a replica that thaws after its runs were taken
   }
 });
 
-it.concurrent("hands its runs over on SIGTERM", async ({ onTestFinished }) => {
+it.concurrent("hands its runs over on SIGTERM, and tells its clients the rest", async ({ onTestFinished }) => {
   const points = { R100: "speak 1", R101: "call check_return", R102: "reply request_return" };
   const shop = await openShop(Object.keys(points), onTestFinished);
   const leaving = await shop.addReplica();
   const held = await holdAt(shop, leaving, points);
   const survivor = await shop.addReplica();
-  expect(await leaving.stop("SIGTERM")).toMatchObject({ code: 0 });
+  const slow = shop.trap("R101", "think 2");
+  const stopped = leaving.stop("SIGTERM");
+  await slow.sprung;
+  await vi.waitFor(() => expect(fetch(`${leaving.url}/healthz`)).rejects.toThrow("fetch failed"), POLL);
+  // A replica with no successor would have ended its streams by the time that this process has come and gone.
+  await shop.returnsOf("R101");
+  slow.release();
+  expect(await stopped).toMatchObject({ code: 0 });
   for (const { customer, connection } of held) {
     await connection;
+    expect(customer.events.at(-1).type).toBe("RUN_FINISHED");
     await customer.finish(survivor);
     await expectFinished(shop, customer);
     expect(shop.visits(customer.order, "call lookup_order")).toBe(1);

@@ -1,6 +1,6 @@
 import { getRequestListener } from "@hono/node-server";
 import { type AuthContext, openAuth } from "@toolbus/access";
-import { createBudget, type HttpService, serveHttp, within } from "@toolbus/runtime";
+import { createBudget, DRAIN_TIMEOUT_MS, type HttpService, serveHttp, within } from "@toolbus/runtime";
 import { type AgentDefaults, type Assistants, openAssistants } from "./assistants/index.ts";
 import { shareStaffRules } from "./assistants/staff-tools.ts";
 import { createApi } from "./http/app.ts";
@@ -104,10 +104,13 @@ export async function startOrchestrator(
     assistants,
     triggers,
     async close() {
+      const deadline = performance.now() + DRAIN_TIMEOUT_MS;
       stopAnswering();
       await triggers.close();
       await worker.close();
-      const cut = setTimeout(() => closing.abort(), LAST_EVENTS_MS);
+      // Clients of OpenAI's API cannot reattach, so they hear the rest of a run that another replica finishes.
+      const relayMs = (await worker.hasSuccessor()) ? deadline - performance.now() : 0;
+      const cut = setTimeout(() => closing.abort(), Math.max(relayMs, LAST_EVENTS_MS));
       await http.close();
       clearTimeout(cut);
       closing.abort();

@@ -16,6 +16,7 @@ import { CANCELLED, hasEnded, isActive, recordFailure, type Run, runOf, viewOf }
 import { recoverSpans } from "./span-journal.ts";
 import { createStarter, type RunRequest } from "./start.ts";
 import {
+  CANCEL_WAIT_MS,
   countAsFollower,
   invocationKey,
   type Loaded,
@@ -26,7 +27,6 @@ import {
 } from "./store.ts";
 import { listSummaries, storeSummary, type SummaryRequest } from "./summaries.ts";
 
-const CANCEL_WAIT_MS = 5000;
 /** A follower that hears nothing for this long checks that its run still exists and has a job. */
 const QUIET_MS = 10_000;
 

@@ -126,10 +126,13 @@ export const TOPICS = {
   followers: (uid: string): string => `run-followers.${uid}`,
   holder: (holder: string): string => `run-holder.${holder}`,
   stack: (stack: string): string => `run-stack.${stack}`,
+  workers: "run-workers",
 };
 
 /** How long a listener at one of those has to answer. */
 export const PROBE_TIMEOUT_MS = 1000;
+/** How long a holder has to bring a cancelled run to rest. */
+export const CANCEL_WAIT_MS = 5000;
 
 /** Returns a function that stops counting. */
 export const countAsFollower = (bus: Bus, uid: string): (() => void) =>

@@ -5,6 +5,7 @@ import type { RunHeader } from "../graph/records.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 import { CANCELLED, hasEnded, recordFailure, viewOf } from "./run.ts";
 import {
+  CANCEL_WAIT_MS,
   isInThread,
   type Loaded,
   openStore,
@@ -18,7 +19,6 @@ import { removeThread } from "./thread-removal.ts";
 import { transcript } from "./threads.ts";
 import { explainFullStorage, upgradeStore } from "./upgrade/index.ts";
 
-const CANCEL_WAIT_MS = 5000;
 /** Each may hold a large log. */
 const THREADS_AT_ONCE = 8;
 

@@ -38,6 +38,8 @@ class HandOverError extends RunError {
 export interface RunWorker {
   unready(): string | undefined;
   close(): Promise<void>;
+  /** After `close`: whether another replica is there to take the runs. */
+  hasSuccessor(): Promise<boolean>;
 }
 
 /** Takes runs from the queue, and holds each until it rests. */
@@ -140,7 +142,7 @@ export async function startRunWorker(
     }
   }
 
-  const stopListening = store.stack ? bus.listen(TOPICS.stack(store.stack), () => undefined) : undefined;
+  const stopListening = bus.listen(store.stack ? TOPICS.stack(store.stack) : TOPICS.workers, () => undefined);
   const consumer = await store.jobs.work({ concurrency: MAX_RUNS_AT_ONCE, budget, handle: take });
   return {
     unready: () => consumer.unready(),
@@ -149,7 +151,8 @@ export async function startRunWorker(
       const timer = setTimeout(handOver, bus.transient ? 0 : HAND_OVER_AFTER_MS);
       await consumer.close();
       clearTimeout(timer);
-      stopListening?.();
+      stopListening();
     },
+    hasSuccessor: async () => !store.stack && (await bus.request(TOPICS.workers, "", PROBE_TIMEOUT_MS)) === "answered",
   };
 }
