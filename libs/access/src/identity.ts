@@ -1,5 +1,5 @@
-import { hash } from "node:crypto";
 import { type Caller, personKey } from "@toolbus/bus";
+import { digestOf } from "@toolbus/runtime";
 import type { StoredKey } from "./keys.ts";
 import type { Refusal } from "./refusals.ts";
 
@@ -29,7 +29,7 @@ export const ownersOf = (person: string): string => `user/${personKey(person)}`;
 
 /** One name may be two people's, so the id also depends on who vouches for it: a key, an issuer or a trigger. */
 export function ownerId(person: string, vouchedBy: string): string {
-  return `${ownersOf(person)}/${hash("sha256", JSON.stringify([vouchedBy, person])).slice(0, 32)}`;
+  return `${ownersOf(person)}/${digestOf(JSON.stringify([vouchedBy, person]))}`;
 }
 
 export function identityOfKey(key: StoredKey): Identity {

@@ -1,5 +1,5 @@
-import { hash, randomUUID } from "node:crypto";
-import { activeTrace, unsampledTrace } from "@toolbus/runtime";
+import { randomUUID } from "node:crypto";
+import { activeTrace, digestOf, unsampledTrace } from "@toolbus/runtime";
 import { z } from "zod";
 import type { Caller, EmitOptions } from "./tool.ts";
 
@@ -58,7 +58,7 @@ export interface EventDraft extends EmitOptions {
 
 /** Stands for a user or a customer in a subject or a key. An e-mail address is the same in any letter case. */
 export function personKey(id: string): string {
-  return hash("sha256", id.includes("@") ? id.toLowerCase() : id).slice(0, 32);
+  return digestOf(id.includes("@") ? id.toLowerCase() : id);
 }
 
 /** In the words of CloudEvents' Auth Context extension. */

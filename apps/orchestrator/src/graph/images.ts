@@ -1,7 +1,7 @@
 /* The images of tools' results. A log and a run's messages only name them; they are attached for each request to a model. */
-import { createHash } from "node:crypto";
 import { type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { type ImageRef, imageRefSchema } from "@toolbus/agent-client";
+import { digestOf } from "@toolbus/runtime";
 import { z } from "zod";
 import { COMMON_IMAGE_TYPES, IMAGE_TYPES, plainType } from "../models/images.ts";
 
@@ -25,8 +25,6 @@ export interface Images {
   /** Gives back the memory that `load` took for the copies in a request. */
   release(): void;
 }
-
-const imageId = (data: string): string => createHash("sha256").update(data).digest("hex").slice(0, 32);
 
 export function sizeInWords(bytes: number): string {
   if (bytes < 1000) return `${bytes} bytes`;
@@ -65,7 +63,9 @@ export function readImages(all: { mimeType: string; data: string }[]): { images:
     (image) =>
       `[image: ${image.mimeType}, ${sizeInWords(image.bytes)}${kept.includes(image) ? "" : `, left out: ${whyNot(image)}`}]`,
   );
-  const images = usable.filter((image) => kept.includes(image)).map((image) => ({ ...image, id: imageId(image.data) }));
+  const images = usable
+    .filter((image) => kept.includes(image))
+    .map((image) => ({ ...image, id: digestOf(image.data) }));
   return { images, markers };
 }
 

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { type Tool, ToolSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Bucket, ServiceContext } from "@toolbus/bus";
+import { digestOf } from "@toolbus/runtime";
 import { localTimeZone } from "@toolbus/runtime/dates";
 import { z } from "zod";
 import type { Assistant } from "../assistants/assistant.ts";
@@ -85,7 +85,7 @@ export function createSetups({ bus, settings, telemetry }: ServiceContext<Orches
     async keep(setup) {
       const json = Buffer.from(JSON.stringify(setup));
       if (json.length > MAX_BYTES) return undefined;
-      const digest = createHash("sha256").update(json).digest("hex").slice(0, 32);
+      const digest = digestOf(json);
       const last = written.get(digest);
       if (last && performance.now() - last.at < rewriteMs) return last.digest;
       if (written.size >= MAX_REMEMBERED) written.clear();

@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import type { Identity } from "@toolbus/access";
 import type { RunSummary, Tokens } from "@toolbus/agent-client";
+import { digestOf } from "@toolbus/runtime";
 import type { LogRecord, RunHeader } from "../graph/records.ts";
 import { addTokens } from "../models/retries.ts";
 import { isStaff } from "./rights.ts";
@@ -65,15 +65,12 @@ const entryOf = (store: Store, loaded: Loaded): IndexEntry => ({
   whose: whoseOf(loaded.run),
 });
 
-/** Only the digest is stored, and a subject's letter case counts. */
-const subjectKey = (subject: string): string => hash("sha256", subject).slice(0, 32);
-
 export async function addToIndex(store: Store, loaded: Loaded): Promise<void> {
   const { uid, trigger } = loaded.run;
   const key = summaryKey(loaded.run);
   await Promise.all([
     store.summaries.put(key, entryOf(store, loaded)),
-    trigger?.subject && store.subjects.put([subjectKey(trigger.subject), uid], key),
+    trigger?.subject && store.subjects.put([digestOf(trigger.subject), uid], key),
   ]);
 }
 
@@ -81,7 +78,7 @@ export async function removeFromIndex(store: Store, header: RunHeader): Promise<
   const { uid, trigger } = header;
   await Promise.all([
     store.summaries.erase(summaryKey(header)),
-    trigger?.subject && store.subjects.erase([subjectKey(trigger.subject), uid]),
+    trigger?.subject && store.subjects.erase([digestOf(trigger.subject), uid]),
   ]);
 }
 
@@ -98,7 +95,7 @@ async function* candidates(
 ): AsyncGenerator<{ value: IndexEntry | undefined; revision: number }> {
   if (mine || !isStaff(reader)) return yield* store.summaries.newestFirst(summariesOf(reader?.id), cursor);
   if (subject === undefined) return yield* store.summaries.newestFirst([], cursor);
-  for await (const { value: key, revision } of store.subjects.newestFirst([subjectKey(subject)], cursor))
+  for await (const { value: key, revision } of store.subjects.newestFirst([digestOf(subject)], cursor))
     yield { value: (await store.summaries.get(key))?.value, revision };
 }
 

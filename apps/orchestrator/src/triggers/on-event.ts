@@ -5,7 +5,7 @@ import { chainOf, hasValidLabels } from "./report.ts";
 import { startRun } from "./run.ts";
 import { DEFAULT_PER_MINUTE, type EventTrigger } from "./trigger.ts";
 import type { Turn } from "./turn.ts";
-import { digestOf, walkEvents } from "./walk.ts";
+import { identityOf, walkEvents } from "./walk.ts";
 
 /**
  * No trigger comes twice in a chain, but many that set each other off could still make very many chains.
@@ -48,7 +48,7 @@ export function runOnEvents(turn: Turn, trigger: EventTrigger): Promise<void> {
       await cursor.save({ window: { ...window, isReported: true } });
       return "wait";
     }
-    await startRun(turn, trigger, { occasion: digestOf(event), question, event });
+    await startRun(turn, trigger, { occasion: identityOf(event), question, event });
     return { window: { ...window, runs: window.runs + 1 } };
   });
 }

@@ -1,7 +1,6 @@
-import { hash } from "node:crypto";
 import { ownerId } from "@toolbus/access";
 import type { CloudEvent } from "@toolbus/bus";
-import { readTrace } from "@toolbus/runtime";
+import { digestOf, readTrace } from "@toolbus/runtime";
 import { startOnce } from "../runs/start.ts";
 import { callerOf } from "./report.ts";
 import type { EventTrigger, Schedule } from "./trigger.ts";
@@ -20,7 +19,7 @@ export async function startRun(
   { occasion, question, event }: { occasion: string; question: string; event?: CloudEvent },
 ): Promise<string> {
   await requireBridge();
-  const id = hash("sha256", `${cursor.state.salt} ${occasion}`).slice(0, 32);
+  const id = digestOf(`${cursor.state.salt} ${occasion}`);
   const caller = callerOf(name, event);
   const header = {
     id,

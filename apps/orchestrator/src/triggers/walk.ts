@@ -1,5 +1,5 @@
-import { hash } from "node:crypto";
 import type { CloudEvent } from "@toolbus/bus";
+import { digestOf } from "@toolbus/runtime";
 import { matchesGlob } from "@toolbus/runtime/glob";
 import type { CursorState } from "./cursor.ts";
 import { chainOf } from "./report.ts";
@@ -15,8 +15,8 @@ const COMMAND_SOURCE = "/toolbus/cli";
 type Handler = (event: CloudEvent, revision: number) => Promise<Partial<CursorState> | "wait">;
 
 /** The same for an event that was stored twice. Two customers' tickets may have one number. */
-export const digestOf = ({ source, id, user, customer }: CloudEvent): string =>
-  hash("sha256", JSON.stringify([source, id, user, customer])).slice(0, 32);
+export const identityOf = ({ source, id, user, customer }: CloudEvent): string =>
+  digestOf(JSON.stringify([source, id, user, customer]));
 
 /** A stream that was deleted numbers its events from 1 again. A node that only lags still has the old ones. */
 async function isNewStream({ bus, cursor }: Turn): Promise<boolean> {

@@ -4,7 +4,7 @@ import { codeOf, VERSION } from "@toolbus/runtime";
 import { parseDuration } from "@toolbus/runtime/dates";
 import { DEFAULT_GIVE_UP_AFTER, keyOf, type Webhook } from "./trigger.ts";
 import type { Turn } from "./turn.ts";
-import { digestOf, walkEvents } from "./walk.ts";
+import { identityOf, walkEvents } from "./walk.ts";
 
 /** @limit A webhook's wait for a 2xx. Without one, the event is sent again. No redirect is followed. */
 const TIMEOUT_MS = 15_000;
@@ -13,7 +13,7 @@ const BACKOFF_MS = { first: 1000, most: 300_000 };
 
 /** Posts a structured CloudEvent, signed by Standard Webhooks. Gives why it was not taken, in words that quote no URL. */
 async function post({ webhook, secret }: Webhook, event: CloudEvent, turn: Turn): Promise<string | undefined> {
-  const [id, timestamp] = [`msg_${digestOf(event)}`, Math.floor(turn.store.now() / 1000)];
+  const [id, timestamp] = [`msg_${identityOf(event)}`, Math.floor(turn.store.now() / 1000)];
   const body = JSON.stringify(event);
   const signature = createHmac("sha256", keyOf(secret)).update(`${id}.${timestamp}.${body}`).digest("base64");
   const deadline = AbortSignal.timeout(TIMEOUT_MS);

@@ -1,6 +1,5 @@
-import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { within } from "@toolbus/runtime";
+import { digestOf, within } from "@toolbus/runtime";
 import { headers, nanos } from "nats";
 import { type CloudEvent, createEvent, type EventDraft, eventSchema, personKey } from "../event.ts";
 import { readMessage } from "../protocol.ts";
@@ -51,7 +50,7 @@ export interface EventStream {
 const keyOf = (id: string | undefined): string => (id === undefined ? NONE : personKey(id));
 
 function subjectOf({ user, customer, staff, source, id }: CloudEvent, once: boolean): string {
-  const own = once ? hash("sha256", JSON.stringify([source, id])).slice(0, 32) : NONE;
+  const own = once ? digestOf(JSON.stringify([source, id])) : NONE;
   return `${PREFIX}.${keyOf(staff ? undefined : user)}.${keyOf(customer)}.${own}`;
 }
 
