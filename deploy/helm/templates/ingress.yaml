@@ -20,15 +20,16 @@ spec:
     - host: {{ quote $host }}
       http:
         # Each is listed, since the prefix / would let /metrics out.
+        # Some versions of ingress-nginx refuse a dot in an Exact or a Prefix path.
         paths:
-          {{- range list "/mcp" "/.well-known/oauth-protected-resource" }}
+          {{- range list "/mcp" "/.well-known/oauth-protected-resource" "/.well-known/oauth-protected-resource/mcp" }}
           - path: {{ . }}
-            pathType: Prefix
+            pathType: {{ contains "." . | ternary "ImplementationSpecific" "Prefix" }}
             backend: { service: { name: {{ $.Release.Name }}-mcp-bridge, port: { name: http } } }
           {{- end }}
           {{- range list "/v1" "/" "/app.js" "/app.css" "/favicon.svg" "/sign-in.json" "/openapi.json" }}
           - path: {{ . }}
-            pathType: {{ eq . "/v1" | ternary "Prefix" "Exact" }}
+            pathType: {{ get (dict "/v1" "Prefix" "/" "Exact") . | default "ImplementationSpecific" }}
             backend: { service: { name: {{ $.Release.Name }}-orchestrator, port: { name: http } } }
           {{- end }}
 {{- end }}

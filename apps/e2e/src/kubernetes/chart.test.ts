@@ -140,6 +140,9 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
     );
     expect(pages).toContain("/app.js");
     for (const url of [...pages, "/v1/runs", "/openapi.json"]) expect(route(url), url).toBe("toolbus-orchestrator");
+    expect(paths.filter(({ path, pathType }) => path.includes(".") && pathType !== "ImplementationSpecific")).toEqual(
+      [],
+    );
     expect(new Set(paths.map(({ backend }) => backend.service.name)).size).toBe(2);
   });
 
@@ -217,6 +220,7 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
     [{ ...EVERYTHING, bridge: { env: { TOOLBUS_REQUIRE_KEYS: 0 } } }, "The chart sets TOOLBUS_REQUIRE_KEYS"],
     [{ secrets: { NATS_URL: "nats://other" } }, "The chart sets NATS_URL"],
     [{ env: { OPENAI_API_KEY: "hunter2" } }, "from env to secrets"],
+    [{ env: { HTTPS_PROXY: "http://me:hunter2@proxy.example.com:3128" } }, "from env to secrets"],
     [{ bridge: { service: { type: "NodePort" } } }, "service"],
     [{ smaple: true }, "smaple"],
     [{ nats: { nodes: 2 } }, "nodes"],
