@@ -1,11 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
 import { DockerComposeEnvironment, Wait } from "testcontainers";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { connectClient, newMachine, VIENNA } from "./fixtures.ts";
+import { connectClient, newMachine, ROOT, VIENNA } from "./fixtures.ts";
 import { keepCalling } from "./fleet.fixture.ts";
 
-const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const BRIDGES = ["http://127.0.0.1:8700/mcp", "http://127.0.0.1:8702/mcp"];
 
 const FILES = ["docker-compose.yml", "deploy/compose.cluster.yml"];

@@ -1,13 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { createMachine, inspect, installOnce, runProgram, startNats } from "@toolbus/testkit";
 import { startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { beforeAll, describe, expect, it } from "vitest";
-import { connectClient, newMachine, using, VIENNA } from "./fixtures.ts";
+import { connectClient, newMachine, ROOT, using, VIENNA } from "./fixtures.ts";
 
 const RELEASES = ["bc6ed8f"];
-const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const ORDERS = "order_id,status,item,total,customer\nA1,paid,馬克杯,5.00,ann\nA2,paid,Lamp,19.90,ann\n";
 
 /** Gives the folder of a release, built from this clone's history. */

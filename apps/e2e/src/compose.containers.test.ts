@@ -1,9 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { fileURLToPath } from "node:url";
 import { DockerComposeEnvironment, Wait } from "testcontainers";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { connectClient, newMachine, VIENNA } from "./fixtures.ts";
+import { connectClient, newMachine, ROOT, VIENNA } from "./fixtures.ts";
 import { edgesOf, readTrace } from "./jaeger.fixture.ts";
 import { askLongQuestions, callAtOnce, LARGEST } from "./pressure.fixture.ts";
 
@@ -14,7 +13,7 @@ const DEAD_PROXY = { HTTP_PROXY: "http://127.0.0.1:9", HTTPS_PROXY: "http://127.
 let stack;
 
 beforeAll(async () => {
-  stack = await new DockerComposeEnvironment(fileURLToPath(new URL("../../..", import.meta.url)), "docker-compose.yml")
+  stack = await new DockerComposeEnvironment(ROOT, "docker-compose.yml")
     .withBuild()
     .withEnvironment({ TOOLBUS_SAMPLE: "1", TOOLBUS_MODEL: "rules", ...DEAD_PROXY })
     .withClientOptions({ commandOptions: ["--scale", "attractions-worker=3", "--wait"] })

@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { manifests } from "@toolbus/examples";
 import { orchestratorSettings } from "@toolbus/orchestrator/settings";
 import { settingNames } from "@toolbus/runtime";
@@ -9,10 +8,10 @@ import Slugger from "github-slugger";
 import { marked, type Tokens } from "marked";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
+import { ROOT } from "./fixtures.ts";
 
 const SCHEMAS = [orchestratorSettings, ...manifests.flatMap(({ settings = [] }) => settings)];
 const SETTING_NAMES = [...new Set([...settingNames(), ...settingNames(SCHEMAS)])];
-const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const sorted = (texts) => texts.toSorted((a, b) => a.localeCompare(b));
 const PAGES = readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" })

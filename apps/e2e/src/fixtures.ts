@@ -1,9 +1,12 @@
+import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { type Stack, type StackOptions, startStack } from "@toolbus/testing";
 import { createMachine, type Machine } from "@toolbus/testkit";
 import { onTestFinished } from "vitest";
+
+export const ROOT: string = fileURLToPath(new URL("../../..", import.meta.url));
 
 export const VIENNA = "幫我依今天天氣推薦維也納景點";
 

@@ -1,10 +1,8 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { marked } from "marked";
-
-export const ROOT: string = fileURLToPath(new URL("../../..", import.meta.url));
+import { ROOT } from "./fixtures.ts";
 
 /** The commands of a page of the manual, block by block. */
 export function blocksOf(page: string): string[] {

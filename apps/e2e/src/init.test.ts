@@ -1,13 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
-import { newMachine } from "./fixtures.ts";
+import { newMachine, ROOT } from "./fixtures.ts";
 import { SHELL } from "./npm.fixture.ts";
 
-const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const read = (...path) => readFileSync(join(...path), "utf8");
 const readJson = (...path) => JSON.parse(read(...path));
 const runIn = (cwd, program, ...args) => execFileSync(program, args, { cwd, env: SHELL, encoding: "utf8" });

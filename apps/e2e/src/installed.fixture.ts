@@ -1,12 +1,10 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { follow, type Running } from "@toolbus/testing";
 import { type Machine, runProgram } from "@toolbus/testkit";
 import { DESK } from "./desk.fixture.ts";
-
-const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+import { ROOT } from "./fixtures.ts";
 
 export interface Installed {
   /** The temporary folder of what `node` runs. */

@@ -1,12 +1,10 @@
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
-import { fileURLToPath } from "node:url";
 import { installNats, runProgram, startNats, startNatsCluster } from "@toolbus/testkit";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { newMachine, using } from "./fixtures.ts";
+import { newMachine, ROOT, using } from "./fixtures.ts";
 import { composeVersion, privateVersion, versionOnPort } from "./nats-version.fixture.ts";
 
-const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const OLDEST = /(\d+\.\d+\.\d+)\s+or\s+newer, Toolbus unpacks/.exec(read("docs/architecture.md"))[1];
 const CLIENT = JSON.parse(read("libs/bus/package.json")).dependencies.nats;

@@ -1,15 +1,14 @@
 import { execFile } from "node:child_process";
 import { copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { createMachine, startNats, startSpanReceiver } from "@toolbus/testkit";
 import { describe, expect, it } from "vitest";
 import { exampleWordsIn } from "./example-words.fixture.ts";
-import { newMachine, using, VIENNA } from "./fixtures.ts";
+import { newMachine, ROOT, using, VIENNA } from "./fixtures.ts";
 import { SHELL } from "./npm.fixture.ts";
 
-const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const exec = promisify(execFile);
 
 const npm = (cwd, ...args) => exec("npm", [...args, "--no-audit", "--no-fund"], { cwd, env: SHELL });

@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { startFakeGemini } from "@toolbus/testkit/fakes/gemini";
 import { expect, it } from "vitest";
-import { newMachine, using } from "./fixtures.ts";
-import { blocksOf, ROOT, runBlocks } from "./guide.fixture.ts";
+import { newMachine, ROOT, using } from "./fixtures.ts";
+import { blocksOf, runBlocks } from "./guide.fixture.ts";
 import { SHELL } from "./npm.fixture.ts";
 
 /** Answers from what the tools said, and reads the handbook only if the prompt sends it there. */

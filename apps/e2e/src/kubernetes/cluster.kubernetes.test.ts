@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { beforeAll, expect, it, onTestFinished } from "vitest";
-import { newMachine, VIENNA } from "../fixtures.ts";
-import { blocksOf, ROOT, runBlocks } from "../guide.fixture.ts";
+import { newMachine, ROOT, VIENNA } from "../fixtures.ts";
+import { blocksOf, runBlocks } from "../guide.fixture.ts";
 import { edgesOf, readTrace } from "../jaeger.fixture.ts";
 import { forward, openShell, startLoad } from "./cluster.fixture.ts";
 
@@ -113,9 +113,10 @@ it("restores a backup that was taken under load on Compose, by the guide's comma
   const backend = /tbk_\S+/.exec(await sh(composeUp))[0];
   const key = await sh(`${compose} toolbus keys create load --staff`);
   const ask = async (enter, args) => JSON.parse(await sh(`${enter} env TOOLBUS_API_KEY=${key} toolbus ${args} --json`));
+  await ask(compose, `call upsert_order '{"order_id":"ORD700","status":"paid","total":5}'`);
   const paused = await ask(
     "docker compose exec -T orchestrator",
-    "ask 'Please request a return for order ORD002 because it is cracked'",
+    "ask 'Please request a return for order ORD700 because it is cracked'",
   );
   expect(paused.status).toBe("awaiting_approval");
   const load = startLoad(shell, compose, ["http://mcp-bridge:8700", "http://orchestrator:8701", key]);
@@ -158,7 +159,7 @@ it("restores a backup that was taken under load on Compose, by the guide's comma
   expect(await threadsAt(url)).toEqual(threads);
   const approved = await ask("kubectl exec deploy/toolbus-mcp-bridge --", `approve ${paused.runId}`);
   expect(approved).toMatchObject({ status: "done", threadId: paused.threadId });
-  expect(await sh(`${TOOLBUS} orders returns`)).toContain("ORD002");
+  expect(await sh(`${TOOLBUS} orders returns`)).toContain("ORD700");
 });
 
 it("runs a project's image, also with another toolbus.yaml and on an existing NATS", async () => {
