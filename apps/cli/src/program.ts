@@ -27,6 +27,16 @@ It goes straight to NATS, and on the private server starts any worker that is
 missing. Compose does not publish its NATS, so there run it with \`docker
 compose exec mcp-bridge toolbus\`.`;
 
+const WHICH_RUNS = `
+It asks the running stack, where TOOLBUS_API_KEY sees only its own runs unless
+it is staff's. With no stack it reads everyone's from NATS, and needs no model.`;
+
+const EVALUATION = `
+It needs no NATS and no worker. The exit code is 0 only if every case passes. A
+file that cannot be read, or a model that fails in any try, makes its case an
+error whatever its pass rate, and the other cases still run. With tracing on,
+each try is a trace named evaluate.`;
+
 const PROMPT_KEYS = `
 At a field's prompt, here and in ask, chat and call:
   Enter      take the default, or leave out an optional field
@@ -157,6 +167,7 @@ function addRunsCommands(program: Command): void {
     .option("--limit <n>", "how many to list", read.upTo(5000), 20)
     .addOption(new Option("--status <status>", "only those with this status").choices(statuses))
     .option("--json", "print them as JSON")
+    .addHelpText("after", WHICH_RUNS)
     .action((options) => once({}, async (session) => (await load()).list(session, options)));
 
   runs
@@ -164,6 +175,7 @@ function addRunsCommands(program: Command): void {
     .description("show a run's question, steps and answer")
     .argument(...which)
     .option("--json", "print one JSON object, with every result whole")
+    .addHelpText("after", WHICH_RUNS)
     .action((id: string | undefined, options) =>
       once({}, async (session) => (await load()).show(session, id, options)),
     );
@@ -172,15 +184,17 @@ function addRunsCommands(program: Command): void {
     .command("export")
     .description("print a run as a case for `toolbus eval`, in JSON")
     .argument(...which)
+    .addHelpText("after", WHICH_RUNS)
     .action((id: string | undefined) => once({}, async (session) => (await load()).exportRun(session, id)));
 
   program
     .command("eval")
     .description("put test cases to the model, and answer its calls from their files, so that no tool runs")
     .argument("<file...>", "cases, in JSON or YAML")
-    .option("--repeat <n>", "try each case this often, and print its pass rate", read.upTo(1000), 1)
+    .option("--repeat <n>", "try each case this often, up to 1000, and print its pass rate", read.upTo(1000), 1)
     .option("--min-pass <percent>", "the pass rate that each case needs", read.percent, 100)
-    .option("--junit <file>", "also write a JUnit report")
+    .option("--junit <file>", "also write a JUnit report, with one test for each file")
+    .addHelpText("after", EVALUATION)
     .action((files: string[], options, command: Command) => {
       // As in `--junit cases/*.json`, where the shell makes the first case the report.
       if (/\.(json|ya?ml)$/i.test(options.junit ?? ""))

@@ -35,7 +35,10 @@ export const orchestratorSettings = z.object({
     .describe("The base URL of a server of chat completions, usually ending in `/v1`. The default is OpenAI's own."),
   OPENAI_API_KEY: text.describe("The key for an `openai:` model."),
   TOOLBUS_GEMINI_URL: origin("https://generativelanguage.googleapis.com").describe("Gemini's origin."),
-  TOOLBUS_ASSISTANTS: text.describe("A file of your own assistants. Under Compose, mount it."),
+  TOOLBUS_ASSISTANTS: text.describe(
+    "A YAML or JSON file of your own assistants: a list, alone or under `assistants`. It is read at start-up. Give " +
+      "every orchestrator the same file, and under Compose mount it.",
+  ),
   TOOLBUS_TRIGGERS: text.describe(
     "A file of triggers and webhooks. Under Compose, mount it and pass the variables that it names.",
   ),

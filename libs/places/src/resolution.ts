@@ -17,7 +17,10 @@ import { editionOf, type Page, type Pages, readTitle, titlesFor } from "./pages.
 import { type PlaceQuery, splitArea } from "./query.ts";
 import { WIKIVOYAGE_RESERVE } from "./wikivoyage.ts";
 
-/** How far apart two services may put one city. */
+/**
+ * How far apart two services may put one city.
+ * @limit Kilometres between a place and its guide. A guide that is further away is taken for a namesake's.
+ */
 export const SAME_CITY_KM = 50;
 /** A clear favourite of this size needs no second opinion. */
 const MAJOR_CITY_POPULATION = 500_000;

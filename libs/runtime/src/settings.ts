@@ -104,7 +104,10 @@ const addresses = {
   TOOLBUS_WORKER_PORT: port.optional().describe("A port for a worker's health and metrics."),
   TOOLBUS_MCP_URL: httpUrl("http://127.0.0.1:8700/mcp")
     .optional()
-    .describe("Where `toolbus orchestrator` finds the bridge, with `/mcp`. The default is the local bridge."),
+    .describe(
+      "Where `toolbus orchestrator` finds the bridge, with `/mcp`. The default is the local bridge. Of any other MCP " +
+        "server, the agent uses only the tools.",
+    ),
   TOOLBUS_ORCHESTRATOR_URL: httpUrl("http://127.0.0.1:8701")
     .optional()
     .describe("Where commands look for a running stack. The default is the local orchestrator."),

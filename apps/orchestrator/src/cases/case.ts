@@ -107,7 +107,8 @@ export const caseSchema = fields({
     .describe(
       "Only its figures count, in any format: amounts, dates, temperatures, times and other numbers. The model's " +
         "answer must have each, and no amount, date or temperature that the case lacks. A rounded figure differs, and " +
-        "swapped ones go unnoticed. Numbers in words, weekdays and the digits of ids and URLs are not read.",
+        "swapped ones go unnoticed. Numbers in words, weekdays and the digits of ids and URLs are not read, so put " +
+        "those in `mustSay`.",
     ),
   mustSay: list(z.union([words, z.number()], must("a word, a phrase or a figure")))
     .optional()

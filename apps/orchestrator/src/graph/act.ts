@@ -25,6 +25,7 @@ const TOO_MANY_CALLS: ToolOutcome = {
   text: `Not run: a turn may make ${MAX_CALLS_PER_TURN} calls.`,
 };
 
+/** @error too_many_questions The call was given up unfinished, since its tool kept asking the user. */
 const TOO_MANY_QUESTIONS: ToolOutcome = {
   errorCode: "too_many_questions",
   text: `The call was given up unfinished: it was still asking the user after ${MAX_ROUNDS} rounds of questions.`,

@@ -10,7 +10,11 @@ import { isCallable } from "../graph/toolbox.ts";
 import type { OrchestratorSettings } from "../settings.ts";
 
 const NAME = "run-setups";
-/** It fits a NATS message. */
+/**
+ * It fits a NATS message.
+ * @limit An assistant with its tools' definitions, as stored for exports. A larger one still runs, but its runs are
+ * exported with the live definitions.
+ */
 const MAX_BYTES = 960 * 1024;
 const MAX_REWRITE_MS = 60_000;
 const MAX_REMEMBERED = 1000;

@@ -17,7 +17,7 @@ const head = z.object({
 const message = z.object({
   role: z.literal("assistant"),
   content: z.string().describe("Unverified figures, or what awaits approval or an answer, are its last paragraphs."),
-  reasoning_content: z.string().optional(),
+  reasoning_content: z.string().optional().describe("The model's thoughts."),
 });
 const choice = z.object({ index: z.literal(0), logprobs: z.null() });
 const finishReason = z.enum(["stop", "length"]).describe("`length` when a limit was reached.");
