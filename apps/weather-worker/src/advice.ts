@@ -10,10 +10,7 @@ const WET_CHANCE = 60;
 const WET_MM = 0.2;
 const INDOOR_SHARE = 0.6;
 const OUTDOOR_SHARE = 0.15;
-/**
- * An older report says less about the present than the forecast for this hour does.
- * @limit The age of a report of current conditions. Past it, `current` is this hour's forecast, with a warning.
- */
+/** An older report says less about the present than the forecast for this hour does. */
 const CURRENT_FOR_MS = 2 * HOUR_MS;
 
 function harshness(temperatureC: number | null): Hour["bad"] {

@@ -26,7 +26,8 @@ export async function weatherTools(context: WeatherContext): Promise<Tool[]> {
     /**
      * An hour is `bad` when wet (rain, snow, a storm, or a 60% chance), hot (from 35 °C) or cold (to −5 °C). `advice`
      * counts the hours left between 09:00 and 18:00: `indoor` if at least 60% are bad, `outdoor` if at most 15%,
-     * otherwise `mixed`. A missing figure is `null`. AccuWeather gives only 12 hours.
+     * otherwise `mixed`. A missing figure is `null`. AccuWeather gives only 12 hours. A report over two hours old gives
+     * way to this hour's forecast in `current`.
      */
     defineTool({
       name: "get_weather",
