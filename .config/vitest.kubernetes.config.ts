@@ -4,8 +4,6 @@ export default defineConfig({
   test: {
     include: ["apps/e2e/src/**/*.kubernetes.test.ts"],
     globalSetup: "libs/testkit/src/global-setup.ts",
-    // Both guides publish the same ports.
-    fileParallelism: false,
     reporters: ["verbose"],
     testTimeout: 1_200_000,
     hookTimeout: 900_000,

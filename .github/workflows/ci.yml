@@ -20,9 +20,12 @@ defaults:
 jobs:
   checks:
     name: All checks, on Node 24
-    # It comes with Docker, Helm, Python, Chrome and ShellCheck.
+    # It comes with Docker, kind, kubectl, Helm, Python, Chrome and ShellCheck.
     runs-on: ubuntu-24.04
     timeout-minutes: 60
+    env:
+      TEST_KUBE_CONTEXT: kind-kind
+      TEST_LOAD_IMAGE: kind load docker-image
     steps:
       - uses: actions/checkout@v5
         with:
@@ -54,7 +57,11 @@ jobs:
           command -v chromium || ln -s "$(command -v google-chrome)" "$bin/chromium"
           sudo apt-get update -qq
           sudo apt-get install -qq --no-install-recommends fonts-noto-cjk
+      - run: kind create cluster --wait 5m
       - run: .ci/run
+      - name: What is left for a release
+        if: startsWith(github.ref, 'refs/tags/')
+        run: npm run test:install && npm run test:kubernetes
 
   oldest-node:
     name: Tests, on the oldest Node

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { expect, it, onTestFinished } from "vitest";
-import { newMachine } from "../fixtures.ts";
-import { blocksOf, runBlocks } from "../guide.fixture.ts";
-import { SHELL } from "../npm.fixture.ts";
+import { newMachine } from "./fixtures.ts";
+import { blocksOf, runBlocks } from "./guide.fixture.ts";
+import { SHELL } from "./npm.fixture.ts";
 
 it("the commands that try Toolbus work as printed", { timeout: 900_000 }, async () => {
   const { variables } = newMachine({ TOOLBUS_BRIDGE_PORT: "", TOOLBUS_ORCHESTRATOR_PORT: "" });
