@@ -1,4 +1,4 @@
-import { StorageFullError } from "@toolbus/bus";
+import { type Bus, StorageFullError } from "@toolbus/bus";
 import { countRefusal, type Telemetry } from "@toolbus/runtime";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 
@@ -53,16 +53,18 @@ function storageFull(error: StorageFullError): ApiError {
 }
 
 /**
- * Counts a refusal. Any other error is a bug, whose details go only to the log.
+ * Counts a refusal. Any other error is an outage or a bug, whose details go only to the log.
  * @error internal 500, or a failed run. The orchestrator's log has the cause.
  */
-export function asApiError(error: unknown, { log, metrics }: Telemetry): ApiError {
+export function asApiError(error: unknown, { bus, telemetry }: { bus: Bus; telemetry: Telemetry }): ApiError {
   const known = error instanceof StorageFullError ? storageFull(error) : error;
   if (known instanceof ApiError) {
-    if (!(known instanceof FailedRunError)) countRefusal(metrics, known.code);
+    if (!(known instanceof FailedRunError)) countRefusal(telemetry.metrics, known.code);
     return known;
   }
-  log.error({ err: error }, "A request failed.");
+  telemetry.log.error({ err: error }, "A request failed.");
+  const outage = bus.unready();
+  if (outage) return new ApiError({ status: 503, code: "unavailable", message: outage });
   return new ApiError({ status: 500, code: "internal", message: "The orchestrator failed. Its log has the details." });
 }
 

@@ -108,9 +108,12 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
   const { start, call, callListed } = createCaller(connection, payloads, events, catalogue);
   let following: Promise<Follow> | undefined;
   const closing = new AbortController();
-  const replaced = storage.superseded
-    .then(() => standAside(connection, () => openConnection(servers, settings, telemetry), closing.signal))
-    .then(() => connection.lost);
+  let absence = `NATS at ${connection.address} is not reachable.`;
+  const replaced = storage.superseded.then(async () => {
+    absence = "The stored data is being restored from a backup.";
+    await standAside(connection, () => openConnection(servers, settings, telemetry), closing.signal);
+    return connection.lost;
+  });
   const lost = Promise.race([connection.lost, replaced]);
   lost.catch(() => undefined);
 
@@ -118,7 +121,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
     lane,
     address: connection.address,
     transient: isTransient(lane),
-    unready: () => (connection.connected ? storage.unready() : `NATS at ${connection.address} is not reachable.`),
+    unready: () => (connection.connected ? storage.unready() : absence),
     async serve(options) {
       const worker = await startWorker({ connection, lane, payloads, call, budget, storage, events }, options);
       workers.add(worker);

@@ -31,7 +31,7 @@ export function outcomeUnknown({ name }: Definition): ToolResult {
   );
 }
 
-/** @error unavailable No replica serves the tool, NATS is away, or a repeatable call lost its replica three times. */
+/** @error unavailable No replica serves the tool, a repeatable call lost its replica three times, or NATS is away or being restored (HTTP 503). */
 export function unavailable({ name }: Definition, why: string): ToolResult {
   return failure("unavailable", `${name} is unavailable: ${why}.`);
 }

@@ -26,7 +26,7 @@ interface ApiOptions extends ExportOptions {
 }
 
 export function createApi(options: ApiOptions): Hono<Env> {
-  const { settings, telemetry, auth, privateNatsId, assistants, examples = false } = options;
+  const { settings, auth, privateNatsId, assistants, examples = false } = options;
   const app = new Hono<Env>();
 
   app.use(checkAddress(auth));
@@ -62,7 +62,7 @@ export function createApi(options: ApiOptions): Hono<Env> {
     c.json({ error: { code: "not_found", message: "There is no such route. /openapi.json lists them." } }, 404),
   );
   app.onError((error, c) => {
-    const { code, message, status, headers } = asApiError(error, telemetry);
+    const { code, message, status, headers } = asApiError(error, options);
     return c.json({ error: { code, message } }, status, headers);
   });
   return app;

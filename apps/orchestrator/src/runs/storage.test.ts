@@ -192,6 +192,18 @@ it("makes its storage again when NATS returns with an empty disk, and is not rea
   await expect.poll(async () => (await fetch(`${url}/readyz`)).status).toBe(200);
 });
 
+it("answers 503 with the reason, and logs nothing, once a restore has begun", async () => {
+  const { url, nats, telemetry } = await start([]);
+  telemetry.log.level = "error";
+  const restorer = await connectBus({ servers: [nats.url], ...(await testService("cli")) });
+  restorer.broadcast("restore-begun", "");
+  await restorer.close();
+  await expect.poll(async () => (await fetch(`${url}/v1/threads`)).status).toBe(503);
+  const { error } = await (await fetch(`${url}/v1/threads`)).json();
+  expect(error).toEqual({ code: "unavailable", message: "The stored data is being restored from a backup." });
+  expect(telemetry.log.isLevelEnabled("error")).toBe(false);
+});
+
 it("is not ready when NATS returns without JetStream", async () => {
   const nats = await startNats();
   onTestFinished(() => nats.close());

@@ -150,7 +150,7 @@ it("lets nobody use an interrupted restore, and finishes it when run again", asy
     /interrupted.*only in part.*Run the restore again/,
   );
   expect(await rival.opened).toMatch("Another restore is running");
-  expect(bus.unready()).toBeDefined();
+  expect(bus.unready()).toMatch("being restored");
   await expect(noteIn(fleet)).rejects.toThrow("run `toolbus restore` again");
   await expect(backUp(bystander)).rejects.toThrow("not whole");
   await bystander.close();

@@ -16,7 +16,10 @@ export async function standAside(
   connectAgain: () => Promise<Connection>,
   signal: AbortSignal,
 ): Promise<void> {
-  connection.telemetry.log.warn("A restore has begun. This process does no more work, and ends when that is over.");
+  const { log } = connection.telemetry;
+  log.warn("A restore has begun. This service stops its work and its log, and ends when that is over.");
+  // All that it was doing is about to fail, for that one reason.
+  log.level = "silent";
   await connection.nats.close();
   let watcher: Connection | undefined;
   async function isOver(): Promise<boolean> {

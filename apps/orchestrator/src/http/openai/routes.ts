@@ -1,5 +1,5 @@
 import type { Auth } from "@toolbus/access";
-import { mayAsk } from "@toolbus/bus";
+import { type Bus, mayAsk } from "@toolbus/bus";
 import type { Telemetry } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
@@ -28,6 +28,7 @@ interface OpenAiOptions {
   threads: Threads;
   auth: Auth;
   assistants: Assistants;
+  bus: Bus;
   telemetry: Telemetry;
   keepAliveMs?: number;
 }
@@ -46,7 +47,7 @@ function completionOf(head: Head, { content, reasoning, finishReason, tokens }: 
 
 /** OpenAI's Chat Completions API, with an assistant for a model. Mount it at `/v1`, behind the key check. */
 export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
-  const { runs, threads, assistants, telemetry, keepAliveMs = HEARTBEAT_MS } = options;
+  const { runs, threads, assistants, keepAliveMs = HEARTBEAT_MS } = options;
   const app = new Hono<Env>();
   const created = unixTime();
   const models = (c: Context<Env>): ModelView[] =>
@@ -87,7 +88,7 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
         sendDelta({}, finishReason);
         if (withUsage) send([], usageOf(tokens));
       } catch (error) {
-        write(`data: ${JSON.stringify(errorBody(asApiError(error, telemetry)))}`);
+        write(`data: ${JSON.stringify(errorBody(asApiError(error, options)))}`);
       }
       clearInterval(keepAlive);
       write("data: [DONE]");
@@ -142,7 +143,7 @@ export function openAiRoutes(options: OpenAiOptions): Hono<Env> {
   });
 
   app.onError((error, c) => {
-    const refusal = asApiError(error, telemetry);
+    const refusal = asApiError(error, options);
     return c.json(errorBody(refusal), refusal.status, refusal.headers);
   });
   return app;
