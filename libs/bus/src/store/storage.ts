@@ -174,7 +174,7 @@ export function openStorage(connection: Connection, replicas: number, transient:
     superseded,
   };
 
-  async function restore(): Promise<void> {
+  async function remakeLost(): Promise<void> {
     const present = await storage.streams();
     if (hasData && present.includes(RESTORE.marker)) return supersede();
     for (const [stream, create] of maintained) {
@@ -195,7 +195,7 @@ export function openStorage(connection: Connection, replicas: number, transient:
       wake = new AbortController();
       if (maintained.size === 0 || !connection.connected) continue;
       try {
-        await restore();
+        await remakeLost();
         [failures, trouble] = [0, undefined];
       } catch (error) {
         // One failure may be a cluster's election.
