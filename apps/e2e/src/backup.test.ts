@@ -80,7 +80,11 @@ it("restores a backup made under load into a new stack that is running", { timeo
   restoring.child.stdin.end(readFileSync(path));
   const advice = /Revoke again any key.*erase again.*Restart any others/s;
   expect(await restoring.exited).toMatchObject({ code: 0, stderr: expect.stringMatching(advice) });
-  for (const { exited } of fresh) expect((await exited).stderr).toContain("replaced from a backup");
+  for (const { exited } of fresh) {
+    const { stderr } = await exited;
+    expect(stderr).toContain("replaced from a backup");
+    expect(stderr).not.toContain("CONNECTION_CLOSED");
+  }
 
   const after = clientOf((await to.start())[0].url, key);
   const [listed, again] = await Promise.all([
@@ -112,6 +116,7 @@ it("names a wrong path, and warns that an older backup may open the stack", asyn
     shop.run(["backup", "b"]),
   ]);
   expect(nowhere).toMatchObject({ code: 1, stderr: expect.stringContaining("the folder missing (ENOENT)") });
+  expect(nowhere.stderr).toMatch("Cannot back up NATS at");
   expect(folder).toMatchObject({ code: 1, stderr: expect.stringContaining(". is a folder") });
   const restored = await shop.run(["restore", "b", "--overwrite"]);
   expect(restored).toMatchObject({ code: 0, stderr: expect.stringContaining("the stack is open again") });

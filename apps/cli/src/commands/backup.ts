@@ -32,14 +32,15 @@ export async function backUp(session: Session, file: string): Promise<void> {
     throw new UserError(
       "A terminal would garble the backup. Redirect it, and use `exec -T` or leave out kubectl's -t.",
     );
-  const { bus, where } = await joinStorage(session, "-T orchestrator toolbus backup - > FILE");
+  const { bus, where } = await joinStorage(session, "-T mcp-bridge toolbus backup - > FILE");
   const stores: string[] = [];
   const bytes = bus.backUp((name) => stores.push(name));
   try {
     await (file === "-" ? pipeline(bytes, process.stdout, { end: false, signal }) : writeWhole(file, bytes, signal));
   } catch (cause) {
     const why = signal.aborted ? "The backup was interrupted" : messageOf(cause).replace(/\.$/, "");
-    throw new UserError(`${why}. ${file === "-" ? "The output is no backup." : `${file} was not written.`}`, { cause });
+    const outcome = file === "-" ? "The output is no backup" : `${file} was not written`;
+    throw new UserError(`Cannot back up ${where}. ${why}. ${outcome}.`, { cause });
   }
   report(`Backed up from ${where}: ${stores.toSorted().join(", ")}.`);
 }
@@ -64,7 +65,7 @@ export async function restore(
   // The restore meets any error of the stream as it reads.
   const source = addAbortSignal(signal, await openBackup(file)).on("error", () => undefined);
   session.keep({ close: async () => void source.destroy() });
-  const { bus, where } = await joinStorage(session, "-T orchestrator toolbus restore - < FILE");
+  const { bus, where } = await joinStorage(session, "-T mcp-bridge toolbus restore - < FILE");
   const { createdAt, stores, replicas } = await bus.restore(source, { overwrite, signal });
   const copies = replicas > 1 ? `, on ${replicas} nodes` : "";
   report(`Restored the backup of ${createdAt} to ${where}${copies}: ${stores.join(", ")}.`);

@@ -88,7 +88,7 @@ async function* framesOf(storage: Storage, onStore: (name: string) => void): Asy
       isStill &&= reached.get(stream) === after;
     }
   }
-  if (reached.size === 0) throw new UserError(`NATS at ${storage.connection.address} holds no data of Toolbus.`);
+  if (reached.size === 0) throw new UserError("It holds no data of Toolbus.");
   yield { type: "end", revisions: Object.fromEntries(reached) };
 }
 
