@@ -46,7 +46,9 @@ export function protocol(): Page {
 
   // In a registry, one message refers to another by name.
   const registry = z.registry<{ id: string }>();
-  for (const { name, is } of constants) if (is instanceof z.ZodType) registry.add(is, { id: name });
+  // A bare map is no message, and fields of several meanings share it.
+  for (const { name, is } of constants)
+    if (is instanceof z.ZodType && !(is instanceof z.ZodRecord)) registry.add(is, { id: name });
   const { schemas } = z.toJSONSchema(registry, { io: "input", unrepresentable: "any" });
 
   return {
@@ -70,7 +72,7 @@ export function protocol(): Page {
       ),
       "## Messages",
       constants
-        .filter(({ is }) => is instanceof z.ZodType)
+        .filter(({ name }) => name in schemas)
         .map(({ name, value, text }) => {
           const schema = asSchema(schemas[name]);
           return [
