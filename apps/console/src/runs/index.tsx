@@ -116,7 +116,7 @@ export function RunsPage({ filters, runId }: { filters: RunFilters; runId: strin
     <div class="page">
       <div class="runs-head">
         <h1>{words.title}</h1>
-        <p class="muted">{me.value?.staff && !me.value.operator ? words.introForStaff : words.intro}</p>
+        <p class="muted">{me.value?.staff ? words.introForStaff : words.intro}</p>
       </div>
       <div class="runs-bar">
         <Filters filters={filters} />

@@ -24,11 +24,7 @@ export function RunRow({ run, href }: { run: RunSummary; href: string }): JSX.El
     started: <Started at={run.createdAt} />,
     duration: durationOf(run),
     tokens: tokensOf(run.tokens),
-    assistant: (
-      <>
-        {run.assistant} {isSomeoneElses(run) && <small dir="auto">{askerOf(run)}</small>}
-      </>
-    ),
+    assistant: run.assistant,
   };
 
   return (
@@ -48,6 +44,11 @@ export function RunRow({ run, href }: { run: RunSummary; href: string }): JSX.El
         <a class="run-trace" href={traceHref} target="_blank" rel="noreferrer" aria-label={words.traceOf(title)}>
           {words.trace} <Icon name="outside" />
         </a>
+      )}
+      {isSomeoneElses(run) && (
+        <small class="run-asker muted" dir="auto">
+          {askerOf(run)}
+        </small>
       )}
     </li>
   );
