@@ -1,7 +1,10 @@
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { HttpAgent } from "@ag-ui/client";
+import { connectBus } from "@toolbus/bus";
 import { UserError } from "@toolbus/runtime";
 import { startSpanReceiver, testService } from "@toolbus/testkit";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startOrchestrator } from "./index.ts";
 import { orchestratorSettings } from "./settings.ts";
 import { DEFAULTS, input, rain, responses, start, weather } from "./stack.fixture.ts";
@@ -210,6 +213,27 @@ describe("a run", () => {
       examples: false,
     });
   });
+});
+
+test("during a restore it says why it does no work, and logs a broken stream like any failure", async () => {
+  let answer;
+  const asked = new Promise((resolve) => (answer = resolve));
+  const { url, nats, post, telemetry } = await start([{ calls: [weather()] }], { tools: { get_weather: () => asked } });
+  const bus = await connectBus({ servers: [nats.url], ...(await testService("cli")) });
+  const file = await buffer(bus.backUp(() => undefined));
+  const stream = await post(input("Hi"));
+  const stderr = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  onTestFinished(() => stderr.mockRestore());
+  telemetry.log.level = "warn";
+
+  await bus.restore(Readable.from([file]), { overwrite: true, signal: new AbortController().signal });
+  await Promise.all([stream.text(), bus.close()]);
+  expect((await (await fetch(`${url}/readyz`)).json()).reason).toContain("restore");
+  answer(rain());
+  telemetry.log.level = "silent";
+  const said = stderr.mock.calls.map(([line]) => JSON.parse(String(line)));
+  expect(said.filter(({ level }) => level === "warn")).toMatchObject([{ msg: expect.stringContaining("A restore") }]);
+  expect(said).toContainEqual(expect.objectContaining({ level: "error", msg: "A request failed." }));
 });
 
 describe("bad input", () => {

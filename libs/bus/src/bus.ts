@@ -111,6 +111,8 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
   const replaced = storage.superseded
     .then(() => standAside(connection, () => openConnection(servers, settings, telemetry), closing.signal))
     .then(() => connection.lost);
+  let away = `NATS at ${connection.address} is not reachable.`;
+  void storage.superseded.then(() => (away = "A restore has begun, and this process ends when that is over."));
   const lost = Promise.race([connection.lost, replaced]);
   lost.catch(() => undefined);
 
@@ -118,7 +120,7 @@ export async function connectBus({ servers, settings, telemetry, lane = MAIN_LAN
     lane,
     address: connection.address,
     transient: isTransient(lane),
-    unready: () => (connection.connected ? storage.unready() : `NATS at ${connection.address} is not reachable.`),
+    unready: () => (connection.connected ? storage.unready() : away),
     async serve(options) {
       const worker = await startWorker({ connection, lane, payloads, call, budget, storage, events }, options);
       workers.add(worker);

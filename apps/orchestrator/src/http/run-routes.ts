@@ -1,10 +1,10 @@
 import { answerSchema, decisionSchema, runSummarySchema } from "@toolbus/agent-client";
 import { mayAsk } from "@toolbus/bus";
-import { readTrace } from "@toolbus/runtime";
+import { readTrace, type Telemetry } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
 import { exportCase, type ExportOptions } from "../cases/export.ts";
-import { ApiError, invalidRequest, refuseAsUnavailable } from "../errors.ts";
+import { ApiError, asApiError, invalidRequest, refuseAsUnavailable } from "../errors.ts";
 import { isForStaff } from "../runs/approvals.ts";
 import { asksInstead, type Decision } from "../runs/decisions.ts";
 import { decideAll, isStaff, requireAssistant, requireOwner, requireStaff } from "../runs/rights.ts";
@@ -22,6 +22,7 @@ const MAX_THRESHOLD_MS = 999_999_999;
 interface RouteOptions extends ExportOptions {
   runs: Runs;
   threads: Threads;
+  telemetry: Telemetry;
 }
 
 const ownerOf = (c: Context<Env>): string | undefined => c.get("identity")?.id;
@@ -72,6 +73,9 @@ export function runRoutes(options: RouteOptions): Hono<Env> {
         for await (const events of runs.events(c.get("identity"), run, after, signal)) {
           await sse.write(events.map(({ id, event }) => `data: ${JSON.stringify(event)}\nid: ${id}\n\n`).join(""));
         }
+      } catch (error) {
+        // Hono would print it as plain text. The stream just ends, and its client reattaches.
+        asApiError(error, options.telemetry);
       } finally {
         clearInterval(heartbeat);
       }

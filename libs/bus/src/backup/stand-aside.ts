@@ -16,7 +16,10 @@ export async function standAside(
   connectAgain: () => Promise<Connection>,
   signal: AbortSignal,
 ): Promise<void> {
-  connection.telemetry.log.warn("A restore has begun. This process does no more work, and ends when that is over.");
+  const { log } = connection.telemetry;
+  log.warn("A restore has begun. This process does no more work, and ends when that is over.");
+  // Every background task would now warn of the closed connection, over and over, and promise to try again.
+  if (log.isLevelEnabled("warn")) log.level = "error";
   await connection.nats.close();
   let watcher: Connection | undefined;
   async function isOver(): Promise<boolean> {
