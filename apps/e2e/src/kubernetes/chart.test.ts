@@ -4,8 +4,7 @@ import { readSettings } from "@toolbus/runtime";
 import { installOnce, runProgram } from "@toolbus/testkit";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
-import { newMachine } from "../fixtures.ts";
-import { ROOT } from "../guide.fixture.ts";
+import { newMachine, ROOT } from "../fixtures.ts";
 
 const CHART = join(ROOT, "deploy/helm");
 const HELM = "kubernetes-helm=4.2.0";
