@@ -71,7 +71,7 @@ TOOLBUS_JAEGER_URL: {{ quote .Values.jaeger.url }}
 {{- range $name := keys $given $root.Values.secrets }}
   {{- if or (hasKey $settings $name) (has $name (list "NATS_URL" "NATS_PASSWORD")) }}
     {{- fail (printf "The chart sets %s. Use its values instead: sample, access, nats or jaeger." $name) }}
-  {{- else if and (hasKey $given $name) (or (regexMatch "_(KEY|TOKEN|SECRET|PASSWORD)$" $name) (regexMatch "://[^/@]*:[^/]*@" (get $given $name | toString))) }}
+  {{- else if and (hasKey $given $name) (or (regexMatch "_(KEY|TOKEN|SECRET|PASSWORD|HEADERS)$" $name) (regexMatch "://[^/@]*:[^/]*@" (get $given $name | toString))) }}
     {{- fail (printf "%s would be readable in the Deployment. Move it from env to secrets or existingSecret." $name) }}
   {{- end }}
 {{- end }}

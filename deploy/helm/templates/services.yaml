@@ -4,6 +4,11 @@
 {{- end }}
 {{- $project := .Values.project }}
 {{- if and $project.config (not $project.enabled) }}{{ fail "project.config needs project.enabled." }}{{ end }}
+{{- /* Kubernetes accepts both of these, and then never starts the pods. A StatefulSet's name must fit in 52 characters. */}}
+{{- if gt (len .Release.Name) 45 }}{{ fail "The release's name may have at most 45 characters." }}{{ end }}
+{{- if regexMatch ":[^/]*$" .Values.image.repository }}
+  {{- fail "image.repository takes no tag or digest. Give image.tag a TAG, or TAG@sha256:DIGEST." }}
+{{- end }}
 {{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"") }}
 
 {{- range $component, $service := include "toolbus.services" . | fromJson }}

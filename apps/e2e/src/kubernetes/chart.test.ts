@@ -19,7 +19,7 @@ const EVERYTHING = {
   nats: { nodes: 3 },
   secrets: { GOOGLE_API_KEY: "hunter2" },
   existingSecret: "mine",
-  image: { tag: 20_301_231, pullSecrets: ["registry"] },
+  image: { repository: "registry:5000/toolbus", tag: 20_301_231, pullSecrets: ["registry"] },
   volumes: [{ name: "ca", configMap: { name: "ca" } }],
   volumeMounts: [{ name: "ca", mountPath: "/etc/ca" }],
   podAnnotations: { "prometheus.io/scrape": "true" },
@@ -101,7 +101,7 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
         tolerations,
         imagePullSecrets: [{ name: "registry" }],
         volumes: expect.arrayContaining(volumes),
-        containers: [{ image: "toolbus:20301231", volumeMounts: expect.arrayContaining(volumeMounts) }],
+        containers: [{ image: "registry:5000/toolbus:20301231", volumeMounts: expect.arrayContaining(volumeMounts) }],
       },
     });
   });
@@ -212,6 +212,9 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
     });
   });
 
+  it("refuses a release whose name would keep Jaeger's pod from being made", () =>
+    expect(runProgram(helm, ["template", "x".repeat(46), CHART])).rejects.toThrow("at most 45 characters"));
+
   it.for([
     [{ ingress: INGRESS }, "would serve anyone"],
     [{ ingress: { enabled: true }, access: { requireKeys: true } }, "ingress.host"],
@@ -220,6 +223,8 @@ describe.runIf(import.meta.env.MODE === "chart")("the Helm chart", () => {
     [{ secrets: { NATS_URL: "nats://other" } }, "The chart sets NATS_URL"],
     [{ env: { OPENAI_API_KEY: "hunter2" } }, "from env to secrets"],
     [{ env: { HTTPS_PROXY: "http://me:hunter2@proxy.example.com:3128" } }, "from env to secrets"],
+    [{ env: { OTEL_EXPORTER_OTLP_HEADERS: "authorization=hunter2" } }, "from env to secrets"],
+    [{ image: { repository: "registry:5000/toolbus:1.0" } }, "takes no tag"],
     [{ bridge: { service: { type: "NodePort" } } }, "service"],
     [{ smaple: true }, "smaple"],
     [{ nats: { nodes: 2 } }, "nodes"],
