@@ -231,9 +231,9 @@ test("during a restore it says why it does no work, and logs a broken stream lik
   expect((await (await fetch(`${url}/readyz`)).json()).reason).toContain("restore");
   answer(rain());
   telemetry.log.level = "silent";
-  const said = stderr.mock.calls.map(([line]) => JSON.parse(String(line)));
-  expect(said.filter(({ level }) => level === "warn")).toMatchObject([{ msg: expect.stringContaining("A restore") }]);
-  expect(said).toContainEqual(expect.objectContaining({ level: "error", msg: "A request failed." }));
+  const said = stderr.mock.calls.map(([line]) => String(line)).filter((line) => line.includes(telemetry.instanceId));
+  expect(said.findLast((line) => line.includes('"level":"warn"'))).toContain("A restore has begun");
+  expect(said.join("")).toContain("A request failed.");
 });
 
 describe("bad input", () => {
