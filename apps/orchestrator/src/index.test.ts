@@ -1,7 +1,10 @@
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { HttpAgent } from "@ag-ui/client";
+import { connectBus } from "@toolbus/bus";
 import { UserError } from "@toolbus/runtime";
 import { startSpanReceiver, testService } from "@toolbus/testkit";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startOrchestrator } from "./index.ts";
 import { orchestratorSettings } from "./settings.ts";
 import { DEFAULTS, input, rain, responses, start, weather } from "./stack.fixture.ts";
@@ -210,6 +213,22 @@ describe("a run", () => {
       examples: false,
     });
   });
+});
+
+test("a restore ends a run's stream, and no stack trace is printed as plain text", async () => {
+  let answer;
+  const asked = new Promise((resolve) => (answer = resolve));
+  const { nats, post } = await start([{ calls: [weather()] }], { tools: { get_weather: () => asked } });
+  const bus = await connectBus({ servers: [nats.url], ...(await testService("cli")) });
+  const file = await buffer(bus.backUp(() => undefined));
+  const stream = await post(input("Hi"));
+  const printed = vi.spyOn(console, "error");
+  onTestFinished(() => printed.mockRestore());
+
+  await bus.restore(Readable.from([file]), { overwrite: true, signal: new AbortController().signal });
+  await Promise.all([stream.text(), bus.close()]);
+  answer(rain());
+  expect(printed).not.toHaveBeenCalled();
 });
 
 describe("bad input", () => {
