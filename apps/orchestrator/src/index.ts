@@ -109,9 +109,10 @@ export async function startOrchestrator(
       await triggers.close();
       await worker.close();
       // Clients of OpenAI's API cannot reattach, so they hear the rest of a run that another replica finishes.
-      const relayMs = (await worker.hasSuccessor()) ? deadline - performance.now() : 0;
-      const cut = setTimeout(() => closing.abort(), Math.max(relayMs, LAST_EVENTS_MS));
-      await http.close();
+      const relays = await worker.hasSuccessor();
+      const leftMs = Math.max(deadline - performance.now(), LAST_EVENTS_MS);
+      const cut = setTimeout(() => closing.abort(), relays ? leftMs : LAST_EVENTS_MS);
+      await http.close(leftMs + LAST_EVENTS_MS);
       clearTimeout(cut);
       closing.abort();
       await Promise.all([auth.usage.close(), within(LAST_EVENTS_MS, expiring, undefined)]);

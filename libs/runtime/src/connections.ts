@@ -15,9 +15,10 @@ const SWEEP_MS = 20;
 export interface Connections {
   /**
    * Takes no new connection, and ends each one after its next response, or once it has been idle for `lingerMs`. To close
-   * it sooner would lose a request that is on its way, which another replica could have served.
+   * it sooner would lose a request that is on its way, which another replica could have served. What is left after
+   * `timeoutMs` is cut.
    */
-  drain(lingerMs: number): Promise<void>;
+  drain(lingerMs: number, timeoutMs: number): Promise<void>;
 }
 
 /** Tells the client not to use this connection again, although Hono and the MCP SDK ask to keep that of a stream. */
@@ -50,7 +51,7 @@ export function trackConnections(server: Server): Connections {
   }, STALL_CHECK_MS).unref();
 
   return {
-    async drain(lingerMs) {
+    async drain(lingerMs, timeoutMs) {
       server.prependListener("request", (_request, response) => makeLast(response));
       const closeIdle = (): void => {
         for (const [socket, { requests, usedAt }] of open)
@@ -58,7 +59,7 @@ export function trackConnections(server: Server): Connections {
       };
       // A timer runs before the sockets are read, and would miss a request that has arrived.
       const sweep = setInterval(() => setImmediate(closeIdle), SWEEP_MS);
-      const cut = setTimeout(() => server.closeAllConnections(), DRAIN_TIMEOUT_MS);
+      const cut = setTimeout(() => server.closeAllConnections(), timeoutMs);
       // An HTTP server's own `close` would end every idle connection at once.
       await new Promise((resolve) => TcpServer.prototype.close.call(server, resolve));
       server.close();

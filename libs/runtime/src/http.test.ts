@@ -50,3 +50,13 @@ it("at shutdown serves one more request on each connection, be it new, idle or b
   expect(await busy.ask()).toMatch(/^connection: close/im);
   await closed;
 });
+
+it("cuts a request that outlasts the time that is left", async () => {
+  let arrive;
+  const arrived = new Promise((resolve) => (arrive = resolve));
+  const service = await serve(arrive);
+  const answer = (await connectTo(service)).ask();
+  await arrived;
+  await service.close(0);
+  expect(await answer).toBe("");
+});

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { Registry } from "prom-client";
-import { trackConnections } from "./connections.ts";
+import { DRAIN_TIMEOUT_MS, trackConnections } from "./connections.ts";
 import { codeOf, messageOf, UserError } from "./errors.ts";
 
 /** @limit At shutdown, how long after its last request a kept-alive connection may bring one more. Not on loopback. */
@@ -23,8 +23,8 @@ export interface HttpOptions {
 
 export interface HttpService {
   url: string;
-  /** Stops intake, lets running requests finish, and cuts what is left after the drain timeout. */
-  close(): Promise<void>;
+  /** Stops intake, lets running requests finish, and cuts what is left after the drain timeout, or `timeoutMs`. */
+  close(timeoutMs?: number): Promise<void>;
 }
 
 /** The address at which this machine reaches a service that listens on `host`. */
@@ -83,7 +83,7 @@ export async function serveHttp(options: HttpOptions): Promise<HttpService> {
   return {
     url: localUrl(host, typeof address === "object" && address ? address.port : options.port),
     // On loopback no other replica shares the address, and a command would only end later.
-    close: () => connections.drain(isLoopback(host) ? 0 : LINGER_MS),
+    close: (timeoutMs = DRAIN_TIMEOUT_MS) => connections.drain(isLoopback(host) ? 0 : LINGER_MS, timeoutMs),
   };
 }
 

@@ -1,5 +1,5 @@
 import { answerSchema, decisionSchema, runSummarySchema } from "@toolbus/agent-client";
-import { mayAsk } from "@toolbus/bus";
+import { type Bus, mayAsk } from "@toolbus/bus";
 import { readTrace, type Telemetry } from "@toolbus/runtime";
 import { type Context, Hono } from "hono";
 import { streamSSE } from "hono/streaming";
@@ -22,6 +22,7 @@ const MAX_THRESHOLD_MS = 999_999_999;
 interface RouteOptions extends ExportOptions {
   runs: Runs;
   threads: Threads;
+  bus: Bus;
   telemetry: Telemetry;
 }
 
