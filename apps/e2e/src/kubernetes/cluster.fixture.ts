@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { expect, onTestFinished } from "vitest";
 import { z } from "zod";
 import { newMachine } from "../fixtures.ts";
-import { runBlocks } from "../guide.fixture.ts";
+import { blocksOf, runBlocks } from "../guide.fixture.ts";
 
 /** How many of each kind of work show that a stack is serving. */
 const PROGRESS = 5;
@@ -14,6 +14,17 @@ const KINDS = ["read", "write", "run"] as const;
 
 const outcomeSchema = z.object({ kind: z.enum(KINDS), id: z.string(), failure: z.string().optional() });
 type Outcome = z.infer<typeof outcomeSchema>;
+
+export const TOOLBUS = "kubectl exec -i deploy/toolbus-mcp-bridge -- toolbus";
+
+export const idsOf = (outcomes: Outcome[], wanted: Outcome["kind"]): string[] =>
+  outcomes.filter(({ kind }) => kind === wanted).map(({ id }) => id);
+
+/** Builds `toolbus:local` as the guide says, and gives it to the cluster. */
+export async function buildImage(): Promise<void> {
+  const build = blocksOf("production.md").filter((block) => block.startsWith("docker build"));
+  await runBlocks([...build, "${TEST_LOAD_IMAGE:-true} toolbus:local"], process.env);
+}
 
 export interface Shell {
   env: NodeJS.ProcessEnv;
