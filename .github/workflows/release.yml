@@ -29,11 +29,14 @@ jobs:
       - run: .github/check-version "$GITHUB_REF_NAME"
       - run: npm ci --ignore-scripts
       - name: Build the package, the chart and the image
+        env:
+          REPOSITORY: ${{ vars.IMAGE_REPOSITORY }}
         run: |
           version=${GITHUB_REF_NAME#v}
           out="$RUNNER_TEMP/release"
           mkdir "$out"
 
+          [[ -z $REPOSITORY ]] || yq --inplace '.image.repository = strenv(REPOSITORY)' deploy/helm/values.yaml
           # Helm gives the chart the same file name as npm gives the package.
           helm lint --strict deploy/helm
           helm package deploy/helm --destination "$out"
