@@ -1,5 +1,14 @@
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** Vitest starts the largest files first, so a small one that waits for over a minute would end the run alone. */
+class WaitersFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const waits = ({ moduleId }: TestSpecification): number => Number(moduleId.endsWith("/long-call.test.ts"));
+    return (await super.sort(files)).toSorted((a, b) => waits(b) - waits(a));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -14,5 +23,6 @@ export default defineConfig({
     // No test mocks a module, so files can share what a process has loaded.
     isolate: false,
     maxWorkers: "100%",
+    sequence: { sequencer: WaitersFirst },
   },
 });
