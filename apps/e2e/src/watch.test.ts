@@ -113,6 +113,15 @@ it("serves the last good version through every kind of fault, and follows a modu
   await save("later.ts", 'console.log("Stuck.");\nexport const word = await new Promise(() => {});', /Stuck/);
   renameSync(machine.write("later.tmp", 'export const word = "three";'), join(machine.folder, "later.ts"));
   await expect.poll(call).toBe("three");
+
+  machine.write("new.ts", "export const word = process.exit(8);");
+  await save("later.ts", 'export { word } from "./new.ts";', /exited with code 8/);
+  const looping = `import { existsSync } from "node:fs";
+    console.log("Looping.");
+    while (!existsSync("go"));
+    export const word = 1;`;
+  await save("new.ts", looping, /Looping/);
+  await save("new.ts", 'export const word = "three";').finally(() => machine.write("go", ""));
   expect(await save("tools.ts", moduleOf("no good", 1), /last good version serves/)).toContain("no good");
   expect(await call()).toBe("three");
 });

@@ -51,9 +51,15 @@ export async function loadModule(path: string, onFile?: FileListener): Promise<W
   // The hooks cost a thread, which a lone JavaScript module is spared.
   const port = /\.m?ts$/.test(path) || inProject() ? (hooks ??= registerHooks()) : undefined;
   if (onFile) port?.on("message", hear).unref();
+  function hearAll(): void {
+    for (let told; (told = port && receiveMessageOnPort(port)); ) hear(told.message);
+  }
 
+  // Node 24 runs a module before it delivers the hooks' messages, and the module may exit.
+  process.on("exit", hearAll);
   const [loaded] = await Promise.allSettled<{ default?: unknown }>([import(pathToFileURL(resolve(path)).href)]);
-  for (let told; (told = port && receiveMessageOnPort(port)); ) hear(told.message);
+  process.off("exit", hearAll);
+  hearAll();
   // The hooks do not see what CommonJS requires.
   for (const file of Object.keys(createRequire(import.meta.url).cache))
     if (!files.includes(file) && !file.includes(`${sep}node_modules${sep}`)) hear([file, stampOf(file)]);

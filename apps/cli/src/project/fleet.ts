@@ -60,11 +60,15 @@ export async function openFleet(session: Session): Promise<Fleet> {
   let isClosed = false;
 
   function spawn(slot: Slot): Replica {
-    const files = (slot.files = new Map(knownFiles(slot.spec).map((path) => [path, stampOf(path)])));
+    const stamped = (paths: string[]): Slot["files"] => new Map(paths.map((path) => [path, stampOf(path)]));
+    const files = stamped(knownFiles(slot.spec));
+    // A version that loops as it loads may never name its files, so until it serves, the last one's count too.
+    const suspects = (slot.files = stamped([...slot.files.keys(), ...files.keys()]));
     const succeeds = leaving.flatMap(({ serving }) => serving?.id() ?? []);
     const replica = startReplica({ spec: slot.spec, place, succeeds }, session.settings, (path, stamp) => {
-      if (!files.has(path)) files.set(path, stamp);
+      for (const each of [files, suspects]) if (!each.has(path)) each.set(path, stamp);
     });
+    void replica.started.then((fault) => fault === undefined && slot.files === suspects && (slot.files = files));
     const since = Date.now();
     replicas.add(replica);
     void replica.ended.then((how) => {
