@@ -63,10 +63,10 @@ jobs:
         if: startsWith(github.ref, 'refs/tags/')
         run: npm run test:install && npm run test:kubernetes
 
-  oldest-node:
-    name: Tests, on the oldest Node
+  oldest:
+    name: Tests, on the oldest Node and the oldest NATS
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:
@@ -81,3 +81,4 @@ jobs:
           cache: false
       - run: npm ci --ignore-scripts
       - run: npm test
+      - run: npm run test:oldest-nats
