@@ -12,3 +12,5 @@ export function stampOf(path: string): string {
     return "absent";
   }
 }
+
+export const stampAll = (paths: string[]): Map<string, string> => new Map(paths.map((path) => [path, stampOf(path)]));

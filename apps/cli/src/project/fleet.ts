@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { restartDelayMs } from "@toolbus/mcp-host";
 import { within } from "@toolbus/runtime";
-import { stampOf } from "../module/stamps.ts";
+import { stampAll } from "../module/stamps.ts";
 import { report, type Session } from "../session.ts";
 import type { WorkerSpec } from "../worker-spec.ts";
 import { type Replica, startReplica } from "./replica.ts";
@@ -60,10 +60,9 @@ export async function openFleet(session: Session): Promise<Fleet> {
   let isClosed = false;
 
   function spawn(slot: Slot): Replica {
-    const stamped = (paths: string[]): Slot["files"] => new Map(paths.map((path) => [path, stampOf(path)]));
-    const files = stamped(knownFiles(slot.spec));
+    const files = stampAll(knownFiles(slot.spec));
     // A version that loops as it loads may never name its files, so until it serves, the last one's count too.
-    const suspects = (slot.files = stamped([...slot.files.keys(), ...files.keys()]));
+    const suspects = (slot.files = stampAll([...slot.files.keys(), ...files.keys()]));
     const succeeds = leaving.flatMap(({ serving }) => serving?.id() ?? []);
     const replica = startReplica({ spec: slot.spec, place, succeeds }, session.settings, (path, stamp) => {
       for (const each of [files, suspects]) if (!each.has(path)) each.set(path, stamp);

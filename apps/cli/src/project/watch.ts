@@ -4,7 +4,7 @@ import { type Assistants, loadAssistants, type Triggers } from "@toolbus/orchest
 import type { OrchestratorSettings } from "@toolbus/orchestrator/settings";
 import { messageOf } from "@toolbus/runtime";
 import { loadEnvironment } from "../environment.ts";
-import { stampOf } from "../module/stamps.ts";
+import { stampAll, stampOf } from "../module/stamps.ts";
 import { report } from "../session.ts";
 import { assistantsOf, unmatchedPatterns } from "./assistants.ts";
 import type { Fleet } from "./fleet.ts";
@@ -30,8 +30,7 @@ interface Watched {
   catalogue: Catalogue;
 }
 
-export const stampsOf = (paths: string[] = []): Stamps =>
-  new Map([PROJECT_FILE, ".env", ...paths].map((path) => [path, stampOf(path)]));
+export const stampsOf = (paths: string[] = []): Stamps => stampAll([PROJECT_FILE, ".env", ...paths]);
 
 /** Each file that differs from its stamp, as it is now. */
 const changesIn = (stamps: Stamps): string[] =>
